@@ -1,0 +1,43 @@
+import type { KubeObject } from './objects.js';
+
+// Readers that treat a field which is absent, null or of another type alike, as Kubernetes' own decoding nearly does.
+
+const EMPTY: KubeObject = Object.freeze({});
+
+export const isRecord = (value: unknown): value is KubeObject =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+export const record = (value: unknown): KubeObject => (isRecord(value) ? value : EMPTY);
+
+export const records = (value: unknown): KubeObject[] => (Array.isArray(value) ? value.filter(isRecord) : []);
+
+/** Non-empty text. NUL and unpaired surrogates are replaced, since PostgreSQL's text columns cannot hold them. */
+export function text(value: unknown): string | undefined {
+  if (typeof value !== 'string' || value === '') return undefined;
+  return UNSTORABLE.test(value) ? value.replace(new RegExp(UNSTORABLE, 'gu'), '\uFFFD') : value;
+}
+// oxlint-disable-next-line no-control-regex
+const UNSTORABLE = /[\0\p{Surrogate}]/u;
+
+export const texts = (value: unknown): string[] =>
+  Array.isArray(value) ? value.flatMap((item) => text(item) ?? []) : [];
+
+export function textMap(value: unknown): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(record(value)).map(([key, item]) => [
+      text(key) ?? '',
+      text(typeof item === 'object' ? '' : String(item as string)) ?? '',
+    ]),
+  );
+}
+
+export const integer = (value: unknown): number | undefined =>
+  Number.isSafeInteger(value) ? (value as number) : undefined;
+
+const YEAR_10000 = 253_402_300_800_000;
+
+/** Milliseconds since 1970. Go's zero time, which stands for "never", reads as absent. */
+export function time(value: unknown): number | undefined {
+  const parsed = typeof value === 'string' ? Date.parse(value) : Number.NaN;
+  return parsed > 0 && parsed < YEAR_10000 ? parsed : undefined;
+}
