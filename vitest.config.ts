@@ -1,13 +1,23 @@
 import { defineConfig } from 'vitest/config';
 
+const suite = (name: string, fileParallelism: boolean) => ({
+  extends: true as const,
+  test: { name, include: [`test/${name}/**/*.test.ts`], fileParallelism },
+});
+
 export default defineConfig({
   ssr: { resolve: { conditions: ['source', 'node'] } },
   test: {
-    testTimeout: 60_000,
-    hookTimeout: 120_000,
+    testTimeout: 120_000,
+    hookTimeout: 180_000,
+    expect: { poll: { timeout: 60_000, interval: 100 } },
     projects: [
       { extends: true, test: { name: 'unit', include: ['{apps,libs}/**/*.test.ts', 'test/unit/**/*.test.ts'] } },
-      { extends: true, test: { name: 'database', include: ['test/database/**/*.test.ts'] } },
+      suite('database', true),
+      suite('cluster', false),
+      suite('faults', false),
+      suite('browser', false),
+      suite('deploy', false),
     ],
   },
 });
