@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { AnomalyOutbox } from './anomaly-outbox.js';
 
-@Module({})
+@Module({ providers: [AnomalyOutbox], exports: [AnomalyOutbox] })
 export class AlertsModule {}
