@@ -1,0 +1,233 @@
+import { execFileSync, spawn, type ChildProcess } from 'node:child_process';
+import { generateKeyPairSync, randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { closeSync, cpSync, existsSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer, type AddressInfo } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { KubeApi } from './kube-api.js';
+
+const CONTROLLERS =
+  'persistentvolume-binder,persistentvolume-expander,pvc-protection,pv-protection,statefulset,serviceaccount';
+
+export interface ControlPlaneOptions {
+  /** Added last, so that they override the defaults. The function may write files, such as an audit policy. */
+  apiServerFlags?: string[] | ((plane: ControlPlane) => string[]);
+  /** Further users, without any rights: `plane.tokens[name]` authenticates each. */
+  users?: string[];
+}
+
+export async function startControlPlane(options: ControlPlaneOptions = {}) {
+  const plane = new ControlPlane(options, await freePorts(3));
+  try {
+    await plane.start();
+  } catch (error) {
+    await plane.stop();
+    throw error;
+  }
+  return plane;
+}
+
+/** A real etcd, API server and controller manager on loopback. The API server is its own service-account issuer. */
+export class ControlPlane {
+  readonly directory = mkdtempSync(join(tmpdir(), 'voltrail-control-plane-'));
+  readonly kubeconfig = join(this.directory, 'kubeconfig');
+  readonly caFile = join(this.directory, 'certs', 'apiserver.crt');
+  readonly minor = Number(/v1\.(\d+)/.exec(String(execFileSync(program('kube-apiserver'), ['--version'])))![1]);
+  readonly tokens: Record<string, string>;
+  readonly url: string;
+  readonly port: number;
+  /** Acts as the administrator. */
+  readonly api: KubeApi;
+  private readonly etcdUrl: string;
+  private readonly etcdPeerUrl: string;
+  private readonly processes = new Map<string, ChildProcess>();
+  private readonly killAll = () => this.processes.forEach((child) => child.kill('SIGKILL'));
+
+  constructor(
+    private readonly options: ControlPlaneOptions,
+    [port, etcdPort, peerPort]: number[],
+  ) {
+    this.port = port;
+    this.url = `https://127.0.0.1:${port}`;
+    this.etcdUrl = `http://127.0.0.1:${etcdPort}`;
+    this.etcdPeerUrl = `http://127.0.0.1:${peerPort}`;
+    this.tokens = Object.fromEntries(['admin', ...(options.users ?? [])].map((user) => [user, randomUUID()]));
+    this.api = this.as(this.tokens.admin);
+    process.on('exit', this.killAll);
+  }
+
+  /** Null on a version that has no VolumeAttributesClass. */
+  get attributesClassApiVersion() {
+    return this.minor >= 34 ? 'storage.k8s.io/v1' : this.minor >= 31 ? 'storage.k8s.io/v1beta1' : null;
+  }
+
+  as(token: string) {
+    return new KubeApi(this.url, this.caFile, token);
+  }
+
+  /** Writes a kubeconfig whose one context is named `test`, and returns its path. */
+  writeKubeconfig(name: string, { token = this.tokens.admin, server = this.url } = {}) {
+    return this.write(name, {
+      apiVersion: 'v1',
+      kind: 'Config',
+      clusters: [{ name: 'test', cluster: { server, 'certificate-authority': this.caFile } }],
+      users: [{ name: 'test', user: { token } }],
+      contexts: [{ name: 'test', context: { cluster: 'test', user: 'test' } }],
+      'current-context': 'test',
+    });
+  }
+
+  /** Writes text, or anything else as JSON, into the control plane's directory, and returns the path. */
+  write(name: string, content: unknown) {
+    const path = join(this.directory, name);
+    writeFileSync(path, typeof content === 'string' ? content : JSON.stringify(content), { mode: 0o600 });
+    return path;
+  }
+
+  async start() {
+    const { privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
+    this.write('sa.key', privateKey.export({ type: 'pkcs1', format: 'pem' }));
+    const users = Object.entries(this.tokens).map(
+      ([user, token]) => `${token},${user},${user}${user === 'admin' ? ',system:masters' : ''}\n`,
+    );
+    this.write('tokens.csv', users.join(''));
+    this.writeKubeconfig('kubeconfig');
+    await this.startServers();
+  }
+
+  async stop() {
+    await this.stopServers();
+    process.off('exit', this.killAll);
+    rmSync(this.directory, { recursive: true, force: true });
+  }
+
+  stopApiServer() {
+    return this.kill('kube-apiserver');
+  }
+
+  async startApiServer() {
+    const { apiServerFlags = [] } = this.options;
+    const key = join(this.directory, 'sa.key');
+    this.launch('kube-apiserver', [
+      `--etcd-servers=${this.etcdUrl}`,
+      '--bind-address=127.0.0.1',
+      '--advertise-address=127.0.0.1',
+      `--secure-port=${this.port}`,
+      '--endpoint-reconciler-type=none',
+      `--cert-dir=${join(this.directory, 'certs')}`,
+      `--token-auth-file=${join(this.directory, 'tokens.csv')}`,
+      '--authorization-mode=RBAC',
+      '--service-cluster-ip-range=10.0.0.0/24',
+      `--service-account-key-file=${key}`,
+      `--service-account-signing-key-file=${key}`,
+      `--service-account-issuer=${this.url}`,
+      `--service-account-jwks-uri=${this.url}/openid/v1/jwks`,
+      ...this.featureFlags(),
+      ...(typeof apiServerFlags === 'function' ? apiServerFlags(this) : apiServerFlags),
+    ]);
+    await this.waitUntilServed('/readyz');
+  }
+
+  /** Empties the watch cache, so that a watch from before the last write gets 410 Gone. */
+  async restartApiServer() {
+    await this.stopApiServer();
+    await this.startApiServer();
+  }
+
+  /** Copies etcd's data, and returns the function that puts the copy back, revision and all. */
+  async backUpEtcd() {
+    const data = join(this.directory, 'etcd');
+    const backup = join(this.directory, `backup-${randomUUID()}`);
+    await this.whileStopped(() => cpSync(data, backup, { recursive: true }));
+    return () =>
+      this.whileStopped(() => {
+        rmSync(data, { recursive: true });
+        cpSync(backup, data, { recursive: true });
+      });
+  }
+
+  /** A new, empty cluster with the same address and credentials. */
+  rebuild() {
+    return this.whileStopped(() => rmSync(join(this.directory, 'etcd'), { recursive: true }));
+  }
+
+  private async whileStopped(change: () => void) {
+    await this.stopServers();
+    change();
+    await this.startServers();
+  }
+
+  private async startServers() {
+    this.launch('etcd', [
+      `--data-dir=${join(this.directory, 'etcd')}`,
+      `--listen-peer-urls=${this.etcdPeerUrl}`,
+      `--initial-advertise-peer-urls=${this.etcdPeerUrl}`,
+      `--initial-cluster=default=${this.etcdPeerUrl}`,
+      `--listen-client-urls=${this.etcdUrl}`,
+      `--advertise-client-urls=${this.etcdUrl}`,
+    ]);
+    await this.startApiServer();
+    this.launch('kube-controller-manager', [
+      `--kubeconfig=${this.kubeconfig}`,
+      '--secure-port=0',
+      '--leader-elect=false',
+      `--flex-volume-plugin-dir=${join(this.directory, 'flex')}`,
+      `--controllers=${CONTROLLERS}`,
+      '--pvclaimbinder-sync-period=2s',
+    ]);
+    await this.waitUntilServed('/api/v1/namespaces/default/serviceaccounts/default');
+  }
+
+  private async stopServers() {
+    for (const name of ['kube-controller-manager', 'kube-apiserver', 'etcd']) await this.kill(name);
+  }
+
+  /** Turns on, in older versions, what 1.34 has by default. */
+  private featureFlags() {
+    if (this.minor >= 34) return [];
+    if (this.minor < 31) return ['--feature-gates=RecoverVolumeExpansionFailure=true'];
+    return [
+      '--feature-gates=RecoverVolumeExpansionFailure=true,VolumeAttributesClass=true',
+      '--runtime-config=storage.k8s.io/v1beta1=true',
+    ];
+  }
+
+  private launch(name: string, flags: string[]) {
+    const log = openSync(join(this.directory, `${name}.log`), 'w');
+    this.processes.set(name, spawn(program(name), flags, { stdio: ['ignore', log, log] }));
+    closeSync(log);
+  }
+
+  private async kill(name: string) {
+    const child = this.processes.get(name);
+    this.processes.delete(name);
+    if (child?.kill('SIGKILL')) await once(child, 'exit');
+  }
+
+  private async waitUntilServed(path: string) {
+    for (const deadline = Date.now() + 170_000; Date.now() < deadline; await sleep(200)) {
+      for (const [name, child] of this.processes) {
+        if (child.exitCode === null) continue;
+        throw new Error(`${name} exited:\n${readFileSync(join(this.directory, `${name}.log`), 'utf8').slice(-2000)}`);
+      }
+      if ((await this.api.send('GET', path).catch(() => null))?.status === 200) return;
+    }
+    throw new Error(`The API server never served ${path}.`);
+  }
+}
+
+function program(name: string) {
+  const path = join(process.env.KUBEBUILDER_ASSETS ?? '', name);
+  if (process.env.KUBEBUILDER_ASSETS && existsSync(path)) return path;
+  throw new Error(`Set KUBEBUILDER_ASSETS to a directory that holds ${name}.`);
+}
+
+async function freePorts(count: number) {
+  const servers = Array.from({ length: count }, () => createServer().listen(0, '127.0.0.1'));
+  await Promise.all(servers.map((server) => once(server, 'listening')));
+  const ports = servers.map((server) => (server.address() as AddressInfo).port);
+  await Promise.all(servers.map((server) => once(server.close(), 'close')));
+  return ports;
+}
