@@ -31,10 +31,18 @@ const TABLES = `
     kind text NOT NULL,
     namespace text NOT NULL,
     resource_version text,
-    current_at timestamptz(3),
+    state json,
     PRIMARY KEY (cluster, kind, namespace)
   ) WITH (fillfactor = 50);
   COMMENT ON COLUMN watch_cursors.namespace IS 'Empty for a watch of all namespaces';
+
+  CREATE TABLE standbys (
+    cluster text NOT NULL,
+    holder text NOT NULL,
+    load integer NOT NULL,
+    seen_at timestamptz NOT NULL,
+    PRIMARY KEY (cluster, holder)
+  );
 
   CREATE TABLE event_log (
     seq bigint NOT NULL,
@@ -127,7 +135,7 @@ export class EventLog1798000000001 implements MigrationInterface {
 
   async down(runner: QueryRunner): Promise<void> {
     await runner.query(`
-      DROP TABLE audit_inbox, live_objects, pruned_ranges, event_log, watch_cursors, leases, clusters;
+      DROP TABLE audit_inbox, live_objects, pruned_ranges, event_log, standbys, watch_cursors, leases, clusters;
       DROP FUNCTION event_log_refuse, event_log_seq_at`);
   }
 }

@@ -5,7 +5,7 @@ import { isChange, type EntryDraft } from '#domain/log/entry';
 import { limitNesting } from '#domain/log/nesting';
 import { latest } from '#domain/time';
 import { hashEntry, type StoredEntry } from './chain.js';
-import { writeCursors, type Cursor } from './cursors.js';
+import { dropCursors, writeCursors, type Cursor } from './cursors.js';
 import { insertEntries, lockHead, moveHead, type Head } from './insert.js';
 import { renewLease, type Lease } from './leases.js';
 import { latestVersions } from './read.js';
@@ -18,6 +18,8 @@ export type StampedDraft = EntryDraft & { watermark?: number | null };
 export interface Batch {
   drafts?: readonly StampedDraft[];
   cursors?: readonly Cursor[];
+  /** Drops all earlier cursors. */
+  resetCursors?: boolean;
   /** The time up to which the log is complete once the drafts are in it. An earlier one than before is ignored. */
   watermark?: number | null;
 }
@@ -34,6 +36,7 @@ const STATEMENT_CHARACTERS = 4_000_000;
 export function append(manager: EntityManager, lease: Lease, batch: Batch): Promise<Appended> {
   return atomically(manager, async (transaction) => {
     await renewLease(transaction, lease);
+    if (batch.resetCursors) await dropCursors(transaction, lease.cluster);
     if (batch.cursors?.length) await writeCursors(transaction, lease.cluster, batch.cursors);
     return extendChain(transaction, lease.cluster, batch.drafts ?? [], batch.watermark);
   });

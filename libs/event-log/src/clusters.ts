@@ -4,6 +4,7 @@ import { CLUSTER_NAME_RULE, isClusterName } from '#domain/log/cluster-name';
 import { statementDraft } from '#domain/log/drafts';
 import { iso } from '#domain/time';
 import { extendChain } from './append.js';
+import { dropCursors } from './cursors.js';
 import { Cluster } from './entities.js';
 import { LEASE_ROLES, renewLease, revokeLease, type Lease } from './leases.js';
 import { LogRefusal } from './refusal.js';
@@ -62,7 +63,7 @@ export function beginWatching(
     const { name, uid: previousUid } = await requireCluster(transaction, lease.cluster);
     await transaction.getRepository(Cluster).update({ name }, { source: 'watch', context, uid: uid ?? previousUid });
     if (uid === null || previousUid === null || uid === previousUid) return { replaced: false };
-    await transaction.query(`DELETE FROM watch_cursors WHERE cluster = $1`, [name]);
+    await dropCursors(transaction, name);
     await extendChain(transaction, name, [statementDraft('REPLACED', now, { previousUid, uid })]);
     return { replaced: true };
   });

@@ -1,21 +1,19 @@
 import type { EntityManager } from 'typeorm';
 import type { Kind } from '#domain/kubernetes/objects';
-import { milliseconds, timestamp } from './sql.js';
 
 /** Where one watch goes on. */
-export interface Cursor {
+export interface Cursor<State = unknown> {
   kind: Kind;
   namespace: string | null;
   /** Null when the watch must begin with a list. */
   resourceVersion: string | null;
-  /** The time up to which this watch is known to be complete. */
-  currentAt: number | null;
+  /** Whatever else the watcher must remember, as JSON. */
+  state: State;
 }
 
-export function readCursors(manager: EntityManager, cluster: string): Promise<Cursor[]> {
+export function readCursors<State>(manager: EntityManager, cluster: string): Promise<Cursor<State>[]> {
   return manager.query(
-    `SELECT kind, nullif(namespace, '') AS namespace, resource_version AS "resourceVersion",
-            ${milliseconds('current_at')} AS "currentAt"
+    `SELECT kind, nullif(namespace, '') AS namespace, resource_version AS "resourceVersion", state
      FROM watch_cursors WHERE cluster = $1 ORDER BY kind, namespace`,
     [cluster],
   );
@@ -23,13 +21,22 @@ export function readCursors(manager: EntityManager, cluster: string): Promise<Cu
 
 /** Of several cursors for one watch, the last counts. */
 export async function writeCursors(manager: EntityManager, cluster: string, cursors: readonly Cursor[]): Promise<void> {
-  const latest = new Map(cursors.map((cursor) => [`${cursor.kind}/${cursor.namespace ?? ''}`, cursor]));
+  const latest = [...new Map(cursors.map((cursor) => [`${cursor.kind}/${cursor.namespace ?? ''}`, cursor])).values()];
   await manager.query(
-    `INSERT INTO watch_cursors (cluster, kind, namespace, resource_version, current_at)
-     SELECT $1, kind, coalesce(namespace, ''), "resourceVersion", ${timestamp('"currentAt"')}
-     FROM json_to_recordset($2) AS given (kind text, namespace text, "resourceVersion" text, "currentAt" float8)
+    `INSERT INTO watch_cursors (cluster, kind, namespace, resource_version, state)
+     SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[], $5::json[])
      ON CONFLICT (cluster, kind, namespace)
-     DO UPDATE SET resource_version = excluded.resource_version, current_at = excluded.current_at`,
-    [cluster, JSON.stringify([...latest.values()])],
+     DO UPDATE SET resource_version = excluded.resource_version, state = excluded.state`,
+    [
+      cluster,
+      latest.map((cursor) => cursor.kind),
+      latest.map((cursor) => cursor.namespace ?? ''),
+      latest.map((cursor) => cursor.resourceVersion),
+      latest.map((cursor) => JSON.stringify(cursor.state)),
+    ],
   );
+}
+
+export async function dropCursors(manager: EntityManager, cluster: string): Promise<void> {
+  await manager.query(`DELETE FROM watch_cursors WHERE cluster = $1`, [cluster]);
 }

@@ -10,7 +10,7 @@ export type LeaseRole = (typeof LEASE_ROLES)[number];
 export const LEASE_TTL = 8 * SECOND;
 const FROZEN_AFTER = 5 * SECOND;
 
-const THIS_PROCESS = `${hostname()}:${process.pid}:${randomUUID().slice(0, 8)}`;
+export const THIS_PROCESS = `${hostname()}:${process.pid}:${randomUUID().slice(0, 8)}`;
 
 export interface Lease {
   cluster: string;
@@ -82,12 +82,18 @@ export async function releaseLease(manager: EntityManager, lease: Lease): Promis
   await manager.query(`UPDATE leases SET holder = NULL, expires_at = 'epoch' WHERE ${HELD}`, heldBy(lease));
 }
 
-/** Makes the holder's next write fail. */
-export async function revokeLease(manager: EntityManager, cluster: string, role: LeaseRole): Promise<void> {
-  await manager.query(`UPDATE leases SET holder = NULL, expires_at = 'epoch' WHERE cluster = $1 AND role = $2`, [
-    cluster,
-    role,
-  ]);
+/** Frees the lease and makes its holder's next write fail; given a `holder`, only if that one still has it. */
+export async function revokeLease(
+  manager: EntityManager,
+  cluster: string,
+  role: LeaseRole,
+  holder?: string,
+): Promise<void> {
+  await manager.query(
+    `UPDATE leases SET holder = NULL, expires_at = 'epoch'
+     WHERE cluster = $1 AND role = $2 AND ($3::text IS NULL OR holder = $3)`,
+    [cluster, role, holder],
+  );
 }
 
 /** The process that holds the lease now, as `host:pid:nonce`, or null. */
