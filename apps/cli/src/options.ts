@@ -1,0 +1,38 @@
+import { InvalidArgumentError, Option } from 'commander';
+import { parseDuration } from '#domain/time';
+
+export const DEFAULT_DATA_DIR = '.voltrail';
+
+function duration(value: string): number {
+  const milliseconds = parseDuration(value.trim());
+  if (milliseconds === null) throw new InvalidArgumentError('Write a duration like 2s, 10m or 1h30m.');
+  return milliseconds;
+}
+
+/** An option that a variable can stand in for. Compose passes an unset variable as an empty one. */
+export function withVariable(option: Option, name: string): Option {
+  if (process.env[name]?.trim() === '') delete process.env[name];
+  return option.env(name);
+}
+
+export const configOption = (): Option =>
+  withVariable(
+    new Option('--config <file>', 'the configuration file; by default voltrail.yaml, if there is one'),
+    'VOLTRAIL_CONFIG',
+  );
+
+/** Gives milliseconds. */
+export const graceOption = (): Option =>
+  withVariable(
+    new Option('--grace <duration>', "overrides every rule's grace period").argParser(duration),
+    'VOLTRAIL_GRACE',
+  );
+
+export const dataDirOption = (): Option =>
+  withVariable(
+    new Option(
+      '--data-dir <directory>',
+      `the embedded database's directory; by default ${DEFAULT_DATA_DIR}, unless DATABASE_URL is set`,
+    ),
+    'VOLTRAIL_DATA_DIR',
+  );

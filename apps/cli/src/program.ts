@@ -1,0 +1,33 @@
+import { createRequire } from 'node:module';
+import { Command } from 'commander';
+import { addAlertsCommands } from './commands/alerts.js';
+import { addCheckCommands } from './commands/check.js';
+import { addLogCommands } from './commands/log.js';
+import { addRebuildCommands } from './commands/rebuild.js';
+import { addRemoteCommands } from './commands/remote.js';
+import { addServerCommands } from './commands/server.js';
+
+const { version } = createRequire(import.meta.url)('#package') as { version: string };
+
+export function createProgram(): Command {
+  const program = new Command('voltrail')
+    .description('A flight recorder for Kubernetes volumes')
+    .version(version)
+    .exitOverride()
+    .showHelpAfterError('(add --help to see the usage)')
+    .addHelpText(
+      'after',
+      `
+Examples:
+  voltrail up            record the current kubeconfig context and serve the page
+  voltrail up --demo     look around without a cluster
+  kubectl get pvc,pv,sc,pods,events -A -o yaml | voltrail check -`,
+    );
+  addServerCommands(program);
+  addCheckCommands(program);
+  addRemoteCommands(program);
+  addLogCommands(program);
+  addRebuildCommands(program);
+  addAlertsCommands(program);
+  return program;
+}

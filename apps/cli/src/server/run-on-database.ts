@@ -1,0 +1,42 @@
+import { MIGRATIONS } from '#migrations/all';
+import { ConfigFile } from '#platform/config-file';
+import { explainDatabaseFailure, withConnection } from '#platform/database/connection';
+import { openDataSource } from '#platform/database/data-source';
+import { migrate, pendingMigrations } from '#platform/database/schema';
+import { UserError } from '#platform/errors';
+import { configureLogging } from '#platform/logging';
+import { loadSettings, Settings } from '#platform/settings';
+import type { DatabaseOptions, DatabaseWork } from '../database.js';
+import { DEFAULT_DATA_DIR } from '../options.js';
+import { openDataDirectory } from './embedded.js';
+import { ALL_ENTITIES } from './entities.js';
+
+export async function runOnDatabase<T>(options: DatabaseOptions, work: DatabaseWork<T>): Promise<T> {
+  const { dataDir, grace, create = false } = options;
+  const settings = loadSettings({ grace, config: ConfigFile.load(options.config) });
+  configureLogging(settings);
+  if (settings.databaseUrl && dataDir === undefined) return run(settings, create, work);
+
+  const database = await openDataDirectory(dataDir ?? DEFAULT_DATA_DIR, { create });
+  try {
+    return await run(new Settings(settings, { databaseUrl: database.url, embedded: true }), !database.isGuest, work);
+  } finally {
+    await database.guestsGone();
+    await database.close();
+  }
+}
+
+async function run<T>(settings: Settings, mayMigrate: boolean, work: DatabaseWork<T>): Promise<T> {
+  const url = settings.databaseUrl;
+  try {
+    const pending = await withConnection(url, (client) => pendingMigrations(client, MIGRATIONS));
+    if (pending.length > 0 && !mayMigrate) {
+      throw new UserError('The database has not been migrated to this release. Run "voltrail migrate".');
+    }
+    if (pending.length > 0) await migrate(url, MIGRATIONS);
+  } catch (error) {
+    throw error instanceof UserError ? error : new UserError(explainDatabaseFailure(url, error));
+  }
+  const dataSource = await openDataSource(url, ALL_ENTITIES);
+  return work(dataSource, settings).finally(() => dataSource.destroy());
+}

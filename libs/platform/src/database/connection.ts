@@ -1,0 +1,40 @@
+import pg from 'pg';
+import { parse } from 'pg-connection-string';
+import { codeOf, messageOf } from '../errors.js';
+
+const CONNECT_TIMEOUT = 5000;
+
+/** Runs `work` on a connection of its own, which waits behind no pool and keeps its session's locks. */
+export async function withConnection<T>(url: string, work: (client: pg.Client) => Promise<T> | T): Promise<T> {
+  const client = new pg.Client({
+    connectionString: url,
+    application_name: 'voltrail',
+    connectionTimeoutMillis: CONNECT_TIMEOUT,
+  });
+  // A lost connection also fails the query in hand, which is where it is reported.
+  client.on('error', () => {});
+  try {
+    await client.connect();
+    return await work(client);
+  } finally {
+    await client.end();
+  }
+}
+
+const WRONG_LOGIN = 'Check the user and password in DATABASE_URL, and that pg_hba.conf admits them';
+const FIXES: Record<string, string> = {
+  '28000': WRONG_LOGIN,
+  '28P01': WRONG_LOGIN,
+  '3D000': 'Create the database, or correct its name in DATABASE_URL',
+  '42501': 'Grant that right to the user in DATABASE_URL',
+  '53300': 'Raise max_connections, or run fewer processes',
+  SELF_SIGNED_CERT_IN_CHAIN: 'Name its certificate authority with sslrootcert=FILE in DATABASE_URL',
+  DEPTH_ZERO_SELF_SIGNED_CERT: 'Name its certificate with sslrootcert=FILE in DATABASE_URL',
+};
+
+/** One line with cause and fix, and without the password. */
+export function explainDatabaseFailure(url: string, error: unknown): string {
+  const { host, port } = parse(url);
+  const fix = FIXES[codeOf(error) ?? ''] ?? 'Check that PostgreSQL is running and that DATABASE_URL points to it';
+  return `Cannot use the database at ${host}:${port || 5432}: ${messageOf(error)}. ${fix}.`;
+}

@@ -1,0 +1,15 @@
+/** Something that the user can put right. The message is one line with cause and fix; the command exits with 2. */
+export class UserError extends Error {
+  override readonly name = 'UserError';
+}
+
+/** What went wrong, in words. Node reports a refused dual-stack connection as an `AggregateError` with none. */
+export function messageOf(error: unknown): string {
+  if (error instanceof AggregateError && error.message === '') return messageOf(error.errors[0]);
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The system's or PostgreSQL's code for an error, such as `ENOENT` or `42P01`. */
+export function codeOf(error: unknown): string | undefined {
+  return error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;
+}

@@ -1,0 +1,17 @@
+import { Registry } from 'prom-client';
+import { Health } from './health.js';
+import type { Settings } from './settings.js';
+
+export interface Instruments {
+  health: Health;
+  registry: Registry;
+}
+
+const shared = new WeakMap<Settings, Instruments>();
+
+/** Applications started with the same settings, as those of `up` are, answer probes and scrapes as one. */
+export function instrumentsOf(settings: Settings): Instruments {
+  const instruments = shared.get(settings) ?? { health: new Health(), registry: new Registry() };
+  shared.set(settings, instruments);
+  return instruments;
+}

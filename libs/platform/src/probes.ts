@@ -1,0 +1,13 @@
+import type { FastifyInstance } from 'fastify';
+import type { Registry } from 'prom-client';
+import type { Health } from './health.js';
+
+/** Plain Fastify routes: Nest's guards do not see them, and Fastify's hooks do. */
+export function addProbes(server: FastifyInstance, health: Health, registry: Registry): void {
+  server.get('/healthz', () => ({ status: 'ok' }));
+  server.get('/readyz', (_request, reply) => {
+    const readiness = health.readiness();
+    return reply.code(readiness.status === 'ready' ? 200 : 503).send(readiness);
+  });
+  server.get('/metrics', async (_request, reply) => reply.type(registry.contentType).send(await registry.metrics()));
+}
