@@ -10,10 +10,13 @@ import { Session } from '#embedded-db/session';
 import { MIGRATIONS } from '#migrations/all';
 import { openDataSource, type Entities } from '#platform/database/data-source';
 import { migrate } from '#platform/database/schema';
+import { configureLogging } from '#platform/logging';
 import { Settings } from '#platform/settings';
 import { ALL_ENTITIES } from '../../apps/cli/src/server/entities.js';
 import { removeDirectory, temporaryDirectory } from './processes.js';
 import { startPostgres, startRedis } from './servers.js';
+
+configureLogging({ logLevel: 'warn', logFormat: 'text' });
 
 export const onRealPostgres = process.env.VOLTRAIL_TEST_DATABASE === 'postgres';
 const onRedis = process.env.VOLTRAIL_TEST_QUEUES === 'redis';

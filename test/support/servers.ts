@@ -50,7 +50,9 @@ async function supervise(
     };
     await vi.waitFor(check, { timeout: 120_000 });
   };
-  const stop = async () => void (await end(child, signal));
+  const stop = async () => {
+    await end(child, signal);
+  };
   await start();
   return { start, stop, close: () => stop().then(() => removeDirectory(options.cwd)) };
 }

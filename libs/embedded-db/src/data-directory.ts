@@ -7,7 +7,7 @@ import { socketIn } from './bridge.js';
 import { openEngineThread } from './engine-thread.js';
 
 /** The PostgreSQL inside the pinned PGlite. Another major version cannot open its files: see docs/operating.md. */
-export const POSTGRES_MAJOR = '18';
+export const POSTGRES_MAJOR = '19';
 
 /** What macOS allows in a socket's path; Linux allows four bytes more. */
 const MAX_SOCKET_PATH = 103;

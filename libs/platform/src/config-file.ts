@@ -1,4 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
+import { decodeBuffer } from 'encoding-sniffer';
 import { CORE_SCHEMA, loadAll, mergeTag, YAMLException } from 'js-yaml';
 import type { z } from 'zod';
 import { messageOf, UserError } from './errors.js';
@@ -47,13 +48,15 @@ function readSections(path: string): Partial<Record<Section, unknown>> {
 
 function readDocuments(path: string): unknown[] {
   try {
-    return loadAll(readFileSync(path, 'utf8'), { schema: CORE_SCHEMA.withTags(mergeTag) });
+    return loadAll(decodeBuffer(readFileSync(path), { transportLayerEncodingLabel: 'utf-8' }), {
+      schema: CORE_SCHEMA.withTags(mergeTag),
+    });
   } catch (error) {
     if (!(error instanceof YAMLException)) {
       throw new UserError(`Cannot read the configuration file ${path}: ${messageOf(error)}. Check --config.`);
     }
     // The exception's own message quotes the lines around the mistake, and those may hold tokens.
     const line = error.mark ? ` on line ${error.mark.line + 1}` : '';
-    throw new UserError(`${path} is not valid UTF-8 YAML: ${error.reason}${line}.`);
+    throw new UserError(`${path} is not valid YAML: ${error.reason}${line}.`);
   }
 }

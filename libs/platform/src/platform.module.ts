@@ -1,5 +1,6 @@
-import { BullModule } from '@nestjs/bullmq';
-import { type DynamicModule, Module, type OnApplicationShutdown } from '@nestjs/common';
+import { BullModule, WorkerHost } from '@nestjs/bullmq';
+import { type BeforeApplicationShutdown, type DynamicModule, Module, type OnApplicationShutdown } from '@nestjs/common';
+import { DiscoveryModule, DiscoveryService } from '@nestjs/core';
 import { Registry } from 'prom-client';
 import { DataSource } from 'typeorm';
 import { Health } from './health.js';
@@ -9,10 +10,20 @@ import { FOLD_QUEUE, FoldSignal } from './queues/fold-signal.js';
 import { Settings } from './settings.js';
 
 @Module({})
-export class PlatformModule implements OnApplicationShutdown {
-  constructor(private readonly dataSource: DataSource) {}
+export class PlatformModule implements BeforeApplicationShutdown, OnApplicationShutdown {
+  constructor(
+    private readonly dataSource: DataSource,
+    private readonly discovery: DiscoveryService,
+  ) {}
 
-  /** Nest shuts the first global module down last, so the features and their jobs have finished by now. */
+  /** Jobs in hand finish here, while they still have their queues and their database. */
+  async beforeApplicationShutdown(): Promise<void> {
+    const providers = this.discovery.getProviders().map(({ instance }): unknown => instance);
+    await Promise.all(
+      providers.filter((provider) => provider instanceof WorkerHost).map(({ worker }) => worker.close()),
+    );
+  }
+
   async onApplicationShutdown(): Promise<void> {
     await this.dataSource.destroy();
   }
@@ -22,7 +33,7 @@ export class PlatformModule implements OnApplicationShutdown {
     return {
       module: PlatformModule,
       global: true,
-      imports: [queueBackend(settings), BullModule.registerQueue({ name: FOLD_QUEUE })],
+      imports: [DiscoveryModule, queueBackend(settings), BullModule.registerQueue({ name: FOLD_QUEUE })],
       providers: [
         { provide: Settings, useValue: settings },
         { provide: DataSource, useValue: dataSource },

@@ -38,3 +38,14 @@ export function explainDatabaseFailure(url: string, error: unknown): string {
   const fix = FIXES[codeOf(error) ?? ''] ?? 'Check that PostgreSQL is running and that DATABASE_URL points to it';
   return `Cannot use the database at ${host}:${port || 5432}: ${messageOf(error)}. ${fix}.`;
 }
+
+/** Whether an error means that the database cannot be reached, as opposed to a fault in the query. */
+export function isDatabaseAway(error: unknown): boolean {
+  const code = codeOf(error) ?? '';
+  return (
+    /^(08|28|57P0|3D000|53300|ECONN|EPIPE|ETIMEDOUT|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH)/.test(code) ||
+    /^(Connection terminated|timeout exceeded when trying to connect|Client has encountered a connection error)/.test(
+      messageOf(error),
+    )
+  );
+}
