@@ -1,0 +1,15 @@
+import { z } from 'zod';
+
+// The parts that many answers share.
+
+export const time = z.string().meta({ format: 'date-time' });
+
+export const maybeText = z.string().nullable();
+
+export const textMap = z.record(z.string(), z.string());
+
+export const kubeObject = z.record(z.string(), z.unknown());
+
+export const objectRef = z
+  .object({ kind: z.string(), namespace: maybeText, name: z.string(), uid: z.string() })
+  .meta({ id: 'ObjectRef' });

@@ -1,0 +1,88 @@
+import { z } from 'zod';
+import { BadSelector, parseSelector } from '#domain/kubernetes/label-selector';
+import { parseDuration } from '#domain/time';
+
+const once = {
+  error: ({ input }: { input?: unknown }) => (input === undefined ? 'is required' : 'must be given once'),
+};
+
+const shortText = z
+  .string(once)
+  .max(1024, 'is longer than 1024 characters')
+  .refine((value) => !/[\p{Control}\p{Surrogate}]/u.test(value), 'holds a control character');
+
+export const textParameter = shortText.min(1, 'is empty; give a value or leave it out');
+
+export const searchParameter = shortText.transform((value) => value.trim() || undefined).optional();
+
+export const flagParameter = z
+  .enum(['true', 'false'], 'must be true or false')
+  .transform((value) => value === 'true')
+  .optional();
+
+export const choice = <const T extends readonly string[]>(values: T): z.ZodEnum<{ [K in T[number]]: K }> =>
+  z.enum(values, `must be one of ${values.join(', ')}`);
+
+/** Repeated, or separated by commas. */
+export const oneOrMore = <const T extends readonly string[]>(values: T): z.ZodType<T[number][] | undefined> =>
+  z.preprocess((value) => [value].flat().join(',').split(','), z.array(choice(values))).optional();
+
+const LAST_TIME = Date.parse('9999-12-31T23:59:59.999Z');
+const absoluteTime = z.union([z.iso.datetime({ offset: true }), z.iso.date()]);
+
+/** Milliseconds since 1970, within what PostgreSQL and RFC 3339 can both spell. */
+export const instant = z.number().min(Date.parse('0001-01-01')).max(LAST_TIME);
+
+function readTime(value: string): number | undefined {
+  // An offset's "+" that was not escaped arrives as a space, and RFC 3339 allows a space for the "T".
+  const spelled = value
+    .toUpperCase()
+    .replace(/^(.{10}) /, '$1T')
+    .replace(' ', '+');
+  if (absoluteTime.safeParse(spelled).success) return Date.parse(spelled);
+  const age = parseDuration(value);
+  return age === null ? undefined : Date.now() - age;
+}
+
+export const timeParameter = z.string(once).transform((value, context) => {
+  const time = instant.safeParse(readTime(value));
+  if (time.success) return time.data;
+  context.addIssue('must be a time with its zone (2026-01-31T12:00:00Z), a day in UTC (2026-01-31) or an age (24h)');
+  return z.NEVER;
+});
+
+const selectorParameter = z
+  .string(once)
+  .max(4096, 'is longer than 4096 characters')
+  .transform((value, context) => {
+    try {
+      return parseSelector(value);
+    } catch (error) {
+      if (!(error instanceof BadSelector)) throw error;
+      context.addIssue(error.message);
+      return z.NEVER;
+    }
+  });
+
+export const periodFilters = {
+  since: timeParameter.optional().describe('Start of the period: an RFC 3339 time, a day, or an age such as 24h'),
+  until: timeParameter.optional().describe('End of the period, which it does not include'),
+};
+
+/** The filters of every list. With the caller's scope they make a `Filter`. */
+export const listFilters = {
+  cluster: textParameter.optional(),
+  namespace: textParameter.optional(),
+  labelSelector: selectorParameter.optional().describe("On the claim's labels, as for kubectl -l"),
+  statefulSet: textParameter.optional().describe('The StatefulSet that the claim belongs to'),
+  storageClass: textParameter.optional(),
+  ...periodFilters,
+};
+
+export const CLAIM_ROUTE = 'v1/clusters/:cluster/namespaces/:namespace/claims/:name';
+
+export const claimPath = z.strictObject({ cluster: textParameter, namespace: textParameter, name: textParameter });
+export type ClaimPath = z.output<typeof claimPath>;
+
+/** For a route that takes no parameters, so that a stray one is named and not ignored. */
+export const noParameters = z.strictObject({});
