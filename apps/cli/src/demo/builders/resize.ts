@@ -6,7 +6,8 @@ import type { Author } from './sample-object.js';
 const EVENT_ONLY_CODES = ['Unavailable', 'DeadlineExceeded', 'ResourceExhausted'];
 const REFUSING_CODES = ['InvalidArgument', 'OutOfRange'];
 
-export const rpcError = (code: string, description: string): string => `rpc error: code = ${code} desc = ${description}`;
+export const rpcError = (code: string, description: string): string =>
+  `rpc error: code = ${code} desc = ${description}`;
 
 /** A resize, told one move at a time from its request on. One that stops early is stuck there. */
 export class Resize {
@@ -88,7 +89,11 @@ export class Resize {
   finish({ leaveStatus = false } = {}): this {
     const { claim } = this.after(this.claim.cluster.between(600, 3 * SECOND));
     const message = `MountVolume.NodeExpandVolume succeeded for volume "${claim.volume.name}" ${claim.node}`;
-    claim.cluster.event(this.at - 10, claim.object, { source: 'kubelet', reason: 'FileSystemResizeSuccessful', message });
+    claim.cluster.event(this.at - 10, claim.object, {
+      source: 'kubelet',
+      reason: 'FileSystemResizeSuccessful',
+      message,
+    });
     claim.report(
       this.at,
       KUBELET,

@@ -95,7 +95,10 @@ export class SampleClaim {
 
   mount(at: number): void {
     this.pod = this.cluster.create(at, KUBELET, 'Pod', `${this.object.namespace}/${this.options.pod}`, {
-      spec: { nodeName: this.node, volumes: [{ name: 'data', persistentVolumeClaim: { claimName: this.object.name } }] },
+      spec: {
+        nodeName: this.node,
+        volumes: [{ name: 'data', persistentVolumeClaim: { claimName: this.object.name } }],
+      },
       status: { phase: 'Running', startTime: timestamp(at) },
     });
   }

@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import { record, text } from '#domain/kubernetes/fields';
-import { keep } from '#domain/kubernetes/keep';
-import { identify } from '#domain/kubernetes/metadata';
-import { CLAIM, KINDS, type KubeObject } from '#domain/kubernetes/objects';
+import { isReduced } from '#domain/kubernetes/keep';
+import { CLAIM, isKind, KINDS, type KubeObject } from '#domain/kubernetes/objects';
+import { objectDraft, statementDraft } from '#domain/log/drafts';
 import type { AuditRecord, ChangeType, EntryDraft, Interruption, ObjectDraft } from '#domain/log/entry';
-import { DAY, iso } from '#domain/time';
+import { DAY, HOUR, iso } from '#domain/time';
 import { SampleObject, timestamp, type Author } from './sample-object.js';
 
 export interface ClusterOptions {
@@ -70,7 +70,7 @@ export class SampleCluster {
     const key = [about.uid, reason, message].join();
     const by = { tool: source.startsWith('external-resizer') ? 'csi-resizer' : source };
     let seen = this.events.get(key);
-    if (!seen || at - seen.lastAt > DAY / 24) {
+    if (!seen || at - seen.lastAt > HOUR) {
       const name = `${about.name}.${this.hex(16)}`;
       seen = { object: new SampleObject(this, 'Event', about.namespace ?? 'default', name, at), count: 0, lastAt: at };
       this.events.set(key, seen);
@@ -89,16 +89,20 @@ export class SampleCluster {
   }
 
   record(at: number, type: ChangeType, version: KubeObject, by?: Author): void {
-    const object = keep(version);
-    if (!object) return;
-    const identity = identify(object);
-    this.changes.push({ observedAt: at, type, origin: 'recording', ...identity, object });
-    const deleting = type === 'DELETED' || record(object.metadata).deletionTimestamp !== undefined;
+    const change = objectDraft({ observedAt: at, type, origin: 'recording', object: version });
+    if (!change) return;
+    this.changes.push(change);
+    const { kind, namespace, name, uid, resourceVersion } = change;
+    if (!by || !isKind(kind) || isReduced(kind)) return;
+    const deleting = type === 'DELETED' || record(version.metadata).deletionTimestamp !== undefined;
     const verb = deleting ? 'delete' : type === 'ADDED' ? 'create' : 'patch';
-    const spec = record(identity.kind === CLAIM && verb === 'patch' ? object.spec : undefined);
-    if (!by || identity.kind === 'Pod' || identity.kind === 'StatefulSet') return;
+    const spec = record(kind === CLAIM && verb === 'patch' ? version.spec : undefined);
     this.audit(at, by, {
-      ...identity,
+      kind,
+      namespace,
+      name,
+      uid,
+      resourceVersion,
       verb,
       requestedSize: text(record(record(spec.resources).requests).storage) ?? null,
       requestedAttributesClass: text(spec.volumeAttributesClassName) ?? null,
@@ -160,21 +164,13 @@ function relist(changes: ObjectDraft[], from: number, to: number): ObjectDraft[]
   const listed = [...latest.values()].flatMap((change): ObjectDraft[] => {
     const late = { ...change, observedAt: to };
     if (change.type === 'DELETED') return known.has(change.uid) ? [{ ...late, origin: 'inferred' }] : [];
-    if (change.kind === 'Event' && to - change.observedAt > DAY / 24) return [];
+    if (change.kind === 'Event' && to - change.observedAt > HOUR) return [];
     return [{ ...late, origin: 'list', type: known.has(change.uid) ? 'MODIFIED' : 'ADDED' }];
   });
   return [...before, ...listed, ...changes.filter(({ observedAt }) => observedAt >= to)];
 }
 
 const interruptions = ({ mode, from, to, reason }: Outage): EntryDraft[] =>
-  KINDS.map((kind) => ({
-    observedAt: to,
-    type: 'INTERRUPTION',
-    origin: 'voltrail',
-    kind,
-    namespace: null,
-    name: '',
-    uid: '',
-    resourceVersion: '',
-    object: { kind, namespace: null, mode, from: iso(from), to: iso(to), reason },
-  }));
+  KINDS.map((kind) =>
+    statementDraft('INTERRUPTION', to, { kind, namespace: null, mode, from: iso(from), to: iso(to), reason }),
+  );

@@ -14,7 +14,11 @@ export function legacy(now: number): SampleCluster {
   // kubernetes#94189: the class of a migrated volume is recreated for CSI, and its resize never reaches the resizer.
   const gp2 = { name: 'gp2', disk: IN_TREE_EBS, parameters: { type: 'gp2' } };
   const inTree = storageClass(cluster, built, PLATFORM, gp2);
-  const jenkins = new SampleClaim(inTree, built + DAY, HELM, { key: 'ci/jenkins-home', size: '80Gi', pod: 'jenkins-0' });
+  const jenkins = new SampleClaim(inTree, built + DAY, HELM, {
+    key: 'ci/jenkins-home',
+    size: '80Gi',
+    pod: 'jenkins-0',
+  });
   inTree.object.remove(now - 11 * DAY, PLATFORM);
   const csi = storageClass(cluster, now - 11 * DAY + 40 * SECOND, PLATFORM, { ...gp2, disk: EBS });
   const { at } = new Resize(jenkins, now - 7 * HOUR - 40 * MINUTE - SECOND, ONCALL, '120Gi');
@@ -32,6 +36,10 @@ export function legacy(now: number): SampleCluster {
   // kubernetes#119129: the topology says from where the disk can be reached, and not where it is.
   const san = storageClass(cluster, built, PLATFORM, { name: 'san', disk: SAN, parameters: { pool: 'capacity' } });
   const registry = new SampleClaim(san, now - 21 * DAY, HELM, { key: 'ci/registry', size: '500Gi', pod: 'registry-0' });
-  new Resize(registry, now - 14.7 * DAY, PLATFORM, '750Gi').start().growDisk(95 * SECOND).startOnNode().finish();
+  new Resize(registry, now - 14.7 * DAY, PLATFORM, '750Gi')
+    .start()
+    .growDisk(95 * SECOND)
+    .startOnNode()
+    .finish();
   return cluster;
 }

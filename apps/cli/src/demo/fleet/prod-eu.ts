@@ -43,7 +43,13 @@ function blockedByStaleStatus(io2: SampleClass, now: number): void {
     .grow(now - 33.1 * DAY, DBA, '300Gi')
     .grow(now - 18.9 * DAY, DBA, '400Gi')
     .grow(now - 2.2 * DAY, DBA, '500Gi', (resize, ordinal) =>
-      ordinal === 1 ? resize.start().growDisk().after(31 * SECOND).finish({ leaveStatus: true }) : resize.succeed(),
+      ordinal === 1
+        ? resize
+            .start()
+            .growDisk()
+            .after(31 * SECOND)
+            .finish({ leaveStatus: true })
+        : resize.succeed(),
     )
     .grow(now - 49 * MINUTE, ONCALL, '750Gi', (resize, ordinal) => ordinal !== 1 && resize.succeed());
 }
@@ -71,11 +77,13 @@ function rollout(gp3: SampleClass, now: number): void {
   kafka.claims.forEach((claim, ordinal) => {
     new Modify(claim, now - 23 * DAY + ordinal * 4 * MINUTE, GITOPS, 'gp3-fast').succeed();
   });
-  kafka
-    .grow(now - 9.2 * DAY, GITOPS, '1Ti')
-    .grow(now - 6 * MINUTE - 2 * SECOND, GITOPS, '1280Gi', (resize, ordinal) =>
-      resize.start().growDisk((ordinal === 2 ? 115 : 14) * SECOND).startOnNode().finish(),
-    );
+  kafka.grow(now - 9.2 * DAY, GITOPS, '1Ti').grow(now - 6 * MINUTE - 2 * SECOND, GITOPS, '1280Gi', (resize, ordinal) =>
+    resize
+      .start()
+      .growDisk((ordinal === 2 ? 115 : 14) * SECOND)
+      .startOnNode()
+      .finish(),
+  );
   new SampleSet(gp3, now - 260 * DAY, HELM, { key: 'streaming/zookeeper', replicas: 3, size: '20Gi' });
 }
 
