@@ -11,14 +11,11 @@ let database: TestDatabase;
 beforeAll(async () => (database = await createDatabase()));
 afterAll(() => database.close());
 
-async function startFold(fold: (cluster: string, dataSource: DataSource) => Promise<unknown>) {
+async function startFold(fold: (cluster: string) => Promise<unknown>) {
   @Processor(FOLD_QUEUE)
   class Fold extends WorkerHost {
-    constructor(private readonly dataSource: DataSource) {
-      super();
-    }
     process(job: Job<FoldJob>) {
-      return fold(job.data.cluster, this.dataSource);
+      return fold(job.data.cluster);
     }
   }
   @Module({ providers: [Fold] })
@@ -39,7 +36,7 @@ test('a signal that arrives during a fold brings another fold', async () => {
 test('closing waits for the job in hand, which still has its database', async () => {
   let began = false;
   let result: unknown;
-  const app = await startFold(async (_cluster, dataSource) => {
+  const app = await startFold(async () => {
     began = true;
     await new Promise((resolve) => setTimeout(resolve, 500));
     result = await dataSource.query('SELECT 1 AS one');

@@ -3,15 +3,18 @@ import { parseDuration } from '#domain/time';
 
 export const DEFAULT_DATA_DIR = '.voltrail';
 
-function duration(value: string): number {
+export function duration(value: string): number {
   const milliseconds = parseDuration(value.trim());
   if (milliseconds === null) throw new InvalidArgumentError('Write a duration like 2s, 10m or 1h30m.');
   return milliseconds;
 }
 
-/** An option that a variable can stand in for. Compose passes an unset variable as an empty one. */
+/**
+ * An option that a variable can stand in for. Compose passes an unset variable as an empty one, and Kubernetes sets
+ * VOLTRAIL_PORT to `tcp://…` beside a Service named voltrail: neither is a setting.
+ */
 export function withVariable(option: Option, name: string): Option {
-  if (process.env[name]?.trim() === '') delete process.env[name];
+  if (/^(\s*$|tcp:\/\/)/.test(process.env[name] ?? '')) delete process.env[name];
   return option.env(name);
 }
 

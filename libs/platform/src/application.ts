@@ -37,3 +37,19 @@ export async function createApplication(
     throw error;
   }
 }
+
+/** Starts an application that has no routes of its own. If it `listens`, it serves the probes and metrics. */
+export async function startApplication(
+  feature: Type,
+  settings: Settings,
+  { entities, listens }: { entities: Entities; listens: boolean },
+): Promise<NestFastifyApplication> {
+  const application = await createApplication(feature, settings, { entities });
+  try {
+    await (listens ? application.listen(settings.port, settings.host) : application.init());
+    return application;
+  } catch (error) {
+    await application.close();
+    throw error;
+  }
+}

@@ -25,6 +25,8 @@ export class Settings {
   readonly cluster?: string;
   readonly namespaces: readonly string[] = [];
   readonly excludeNamespaces: readonly string[] = [];
+  /** Milliseconds between the watcher's comparisons of the log with a fresh list; 0 for never. */
+  readonly compareEvery: number = 3_600_000;
   readonly logLevel: Environment['VOLTRAIL_LOG_LEVEL'] = 'info';
   readonly logFormat: Environment['VOLTRAIL_LOG_FORMAT'] = 'text';
   readonly config: ConfigFile = new ConfigFile();

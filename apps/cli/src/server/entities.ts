@@ -1,3 +1,3 @@
-import type { Entities } from '#platform/database/data-source';
+import { ENTITIES as LOG_ENTITIES } from '#event-log/entities';
 
-export const ALL_ENTITIES: Entities = [];
+export const ALL_ENTITIES = [...LOG_ENTITIES];

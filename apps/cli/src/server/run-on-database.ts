@@ -2,7 +2,7 @@ import { MIGRATIONS } from '#migrations/all';
 import { ConfigFile } from '#platform/config-file';
 import { explainDatabaseFailure, withConnection } from '#platform/database/connection';
 import { openDataSource } from '#platform/database/data-source';
-import { migrate, pendingMigrations } from '#platform/database/schema';
+import { migrate, NOT_MIGRATED, pendingMigrations } from '#platform/database/schema';
 import { UserError } from '#platform/errors';
 import { configureLogging } from '#platform/logging';
 import { loadSettings, Settings } from '#platform/settings';
@@ -30,9 +30,7 @@ async function run<T>(settings: Settings, mayMigrate: boolean, work: DatabaseWor
   const url = settings.databaseUrl;
   try {
     const pending = await withConnection(url, (client) => pendingMigrations(client, MIGRATIONS));
-    if (pending.length > 0 && !mayMigrate) {
-      throw new UserError('The database has not been migrated to this release. Run "voltrail migrate".');
-    }
+    if (pending.length > 0 && !mayMigrate) throw new UserError(NOT_MIGRATED);
     if (pending.length > 0) await migrate(url, MIGRATIONS);
   } catch (error) {
     throw error instanceof UserError ? error : new UserError(explainDatabaseFailure(url, error));

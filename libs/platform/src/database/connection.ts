@@ -5,11 +5,16 @@ import { codeOf, messageOf } from '../errors.js';
 const CONNECT_TIMEOUT = 5000;
 
 /** Runs `work` on a connection of its own, which waits behind no pool and keeps its session's locks. */
-export async function withConnection<T>(url: string, work: (client: pg.Client) => Promise<T> | T): Promise<T> {
+export async function withConnection<T>(
+  url: string,
+  work: (client: pg.Client) => Promise<T> | T,
+  queryTimeout?: number,
+): Promise<T> {
   const client = new pg.Client({
     connectionString: url,
     application_name: 'voltrail',
     connectionTimeoutMillis: CONNECT_TIMEOUT,
+    query_timeout: queryTimeout,
   });
   // A lost connection also fails the query in hand, which is where it is reported.
   client.on('error', () => {});

@@ -6,6 +6,8 @@ import { withConnection } from './connection.js';
 
 export type Migrations = (new () => MigrationInterface)[];
 
+export const NOT_MIGRATED = 'The database has not been migrated to this release. Run "voltrail migrate".';
+
 const MIGRATION_LOCK = "hashtext('voltrail migrate')";
 
 /** The names of the migrations that the database still lacks. One that a later release has migrated is refused. */

@@ -1,8 +1,11 @@
 import { BullModule } from '@nestjs/bullmq';
 import { type DynamicModule, Logger } from '@nestjs/common';
 import {
+  type BackendFactory,
   type ConnectionOptions,
-  createPostgresBackend,
+  type PostgresConnectionOptions,
+  PostgresConnection,
+  PostgresQueueBackend,
   createRedisBackend,
   Queue,
   setDefaultBackendFactory,
@@ -28,11 +31,21 @@ class QuietWorker extends Worker {
   }
 }
 
+class RecoveringConnection extends PostgresConnection {
+  /** BullMQ's own check of its schema remembers a failure for ever. Ours, before the start, takes its place. */
+  override async waitUntilReady(): Promise<void> {}
+}
+
+const postgresBackend: BackendFactory = (name, options) => {
+  const connection = options.connection as PostgresConnectionOptions;
+  return new PostgresQueueBackend(new RecoveringConnection(connection), name, { ...options, connection }, true);
+};
+
 /** BullMQ on Redis where there is one, else on PostgreSQL. The choice holds for the whole process. */
 export function queueBackend({ databaseUrl, redisUrl }: Settings): DynamicModule {
   BullModule.queueClass = QuietQueue;
   BullModule.workerClass = QuietWorker;
-  setDefaultBackendFactory(redisUrl ? createRedisBackend : (createPostgresBackend as never));
+  setDefaultBackendFactory(redisUrl ? createRedisBackend : postgresBackend);
   const postgres = { connectionString: databaseUrl, max: 2, connectionTimeoutMillis: 10_000, keepAlive: true };
   return BullModule.forRoot({
     connection: redisUrl ? { url: redisUrl } : (postgres as ConnectionOptions),

@@ -1,0 +1,94 @@
+import { existsSync } from 'node:fs';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { hasKubeconfig } from '#kube/client/kubeconfig-source';
+import { MIGRATIONS } from '#migrations/all';
+import { openDataSource } from '#platform/database/data-source';
+import { UserError } from '#platform/errors';
+import { serve, type Service } from '#platform/service/serve';
+import { stopSignal } from '#platform/service/stop-signal';
+import { Settings } from '#platform/settings';
+import { DEFAULT_DATA_DIR } from '../options.js';
+import { openDataDirectory } from './embedded.js';
+import { ALL_ENTITIES } from './entities.js';
+import { configure, type Role, type ServerFlags } from './flags.js';
+import { ROLES } from './role.js';
+
+export async function up(flags: ServerFlags): Promise<void> {
+  const settings = configure(flags);
+  const stopping = stopSignal();
+  if (settings.demo) return upOnDemo(settings, stopping);
+
+  const watches = hasKubeconfig(settings.kubeconfig) || settings.contexts.length > 0;
+  const namesDatabase = flags.dataDir !== undefined || settings.databaseUrl !== '';
+  if (!watches && !namesDatabase && !existsSync(DEFAULT_DATA_DIR)) {
+    console.error(
+      'No kubeconfig was found, so this is the demo. To record a cluster, give --kubeconfig or set KUBECONFIG.',
+    );
+    return upOnDemo(settings, stopping);
+  }
+  if (!watches)
+    console.error(
+      'No kubeconfig was found: serving what the database holds, and recording nothing. For sample data, add --demo.',
+    );
+  const service = await serviceOf(watches ? ['watcher', 'worker', 'api'] : ['worker', 'api'], settings);
+  if (settings.databaseUrl && flags.dataDir === undefined) return serve(service, settings, stopping);
+
+  const directory = flags.dataDir ?? DEFAULT_DATA_DIR;
+  console.error(`Keeping the history in ${resolve(directory)}`);
+  await onEmbedded(directory, (databaseUrl) =>
+    serve(service, new Settings(settings, { databaseUrl, embedded: true }), stopping),
+  );
+}
+
+async function upOnDemo(given: Settings, stopping: AbortSignal): Promise<void> {
+  const service = await serviceOf(['api'], given);
+  console.error('Demo: loading sample data into a throw-away database.');
+  const directory = await mkdtemp(join(tmpdir(), 'voltrail-demo-'));
+  try {
+    await onEmbedded(directory, async (databaseUrl) => {
+      // Sample data must reach no real queue or channel.
+      const settings = new Settings({
+        ...given,
+        databaseUrl,
+        embedded: true,
+        demo: true,
+        redisUrl: undefined,
+        slackWebhookUrl: undefined,
+      });
+      const prepare = async (): Promise<void> => {
+        const { loadDemo } = await import('../demo/load-demo.js');
+        const dataSource = await openDataSource(databaseUrl, ALL_ENTITIES);
+        await loadDemo(dataSource, Date.now()).finally(() => dataSource.destroy());
+      };
+      await serve({ ...service, prepare }, settings, stopping);
+    });
+  } finally {
+    await rm(directory, { recursive: true, force: true });
+  }
+}
+
+async function serviceOf(roles: Role[], settings: Settings): Promise<Service> {
+  return {
+    roles: await Promise.all(roles.map((role) => ROLES[role](settings))),
+    migrations: MIGRATIONS,
+    migrates: true,
+    needsQueues: true,
+    announce: (url) => console.log(`\n  voltrail is ready at ${url}\n`),
+  };
+}
+
+async function onEmbedded(directory: string, work: (url: string) => Promise<void>): Promise<void> {
+  const database = await openDataDirectory(directory, { create: true });
+  try {
+    if (database.isGuest) {
+      throw new UserError(
+        `${directory} is in use by another voltrail process. Stop that one, or give another --data-dir.`,
+      );
+    }
+    await work(database.url);
+  } finally {
+    await database.close();
+  }
+}

@@ -1,0 +1,24 @@
+import { Logger } from '@nestjs/common';
+
+/** Kubernetes and the Compose file allow 30 seconds. */
+const DEADLINE = 25_000;
+
+/**
+ * Aborts on SIGTERM or SIGINT. A second signal changes nothing, since Ctrl-C under `npm start` sends two; work that
+ * hangs on an absent service is cut off at the deadline, and its transaction is rolled back.
+ */
+export function stopSignal(): AbortSignal {
+  const logger = new Logger('Service');
+  const controller = new AbortController();
+  const stop = (signal: string): void => {
+    if (controller.signal.aborted) return;
+    logger.log(`${signal}: finishing the work in hand`);
+    controller.abort();
+    setTimeout(() => {
+      logger.error('Gave up waiting. Nothing is lost: the next start resumes from the last commit.');
+      process.exit(1);
+    }, DEADLINE).unref();
+  };
+  process.on('SIGTERM', stop).on('SIGINT', stop);
+  return controller.signal;
+}
