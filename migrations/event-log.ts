@@ -64,8 +64,10 @@ const TABLES = `
   CREATE INDEX event_log_uid ON event_log (uid);
   CREATE INDEX event_log_statements ON event_log (cluster, type, seq)
     WHERE type IN ('COVERAGE', 'INTERRUPTION', 'REPLACED', 'RETIRED', 'PRUNED');
-  CREATE INDEX event_log_audit ON event_log (name, (object ->> 'at'), namespace) WHERE type = 'AUDIT';
-  CREATE INDEX event_log_audit_user ON event_log ((object ->> 'user')) WHERE type = 'AUDIT';
+  CREATE INDEX event_log_audit ON event_log (name, (object ->> 'at') COLLATE "C") WHERE type = 'AUDIT';
+  CREATE INDEX event_log_audit_actor ON event_log
+    USING gin ((ARRAY[object ->> 'user', object ->> 'impersonatedBy', split_part(object ->> 'userAgent', '/', 1)]))
+    WHERE type = 'AUDIT';
 
   CREATE TABLE pruned_ranges (
     cluster text COLLATE "C" NOT NULL,

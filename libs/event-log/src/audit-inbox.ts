@@ -68,7 +68,7 @@ async function notYetLogged(manager: EntityManager, cluster: string, records: Au
   const logged = await manager.query<{ object: AuditRecord }[]>(
     `SELECT object FROM unnest($2::text[], $3::text[]) AS given (name, at), LATERAL (
        SELECT object FROM event_log
-       WHERE type = 'AUDIT' AND name = given.name AND object ->> 'at' = given.at AND cluster || '' = $1 OFFSET 0
+       WHERE type = 'AUDIT' AND name = given.name AND (object ->> 'at') COLLATE "C" = given.at AND cluster || '' = $1 OFFSET 0
      ) AS logged`,
     [cluster, records.map((record) => record.name), records.map((record) => record.at)],
   );
