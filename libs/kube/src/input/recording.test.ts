@@ -10,14 +10,14 @@ afterAll(() => rmSync(folder, { recursive: true }));
 
 const trace = readFileSync('test/fixtures/traces/resize-online.jsonl', 'utf8');
 
-async function read(content: string | Buffer) {
+async function read(content: string | Uint8Array) {
   const file = join(folder, 'recording.jsonl');
   writeFileSync(file, content);
   const lines = [];
   for await (const line of readRecording(file)) lines.push(line);
   return lines;
 }
-const drafts = async (content: string | Buffer) => (await read(content)).map(({ draft }) => draft);
+const drafts = async (content: string | Uint8Array) => (await read(content)).map(({ draft }) => draft);
 
 const claim = { kind: 'PersistentVolumeClaim', metadata: { name: 'data', namespace: 'shop' } };
 const line = (fields: object = {}) =>
