@@ -65,8 +65,10 @@ describe('readRecording', () => {
   it('keeps the place, origin and watermark of an exported entry', async () => {
     const object = { kind: 'Pod', namespace: null, status: 'forbidden' };
     const watermark = '2026-01-15T11:59:00Z';
-    const [entry] = await read(line({ seq: 7, hash: 'ab', type: 'COVERAGE', origin: 'voltrail', watermark, object }));
-    expect(entry?.exported).toEqual({ seq: 7, watermark: Date.parse(watermark) });
+    const [entry] = await read(
+      line({ cluster: 'prod', seq: 7, hash: 'ab', type: 'COVERAGE', origin: 'voltrail', watermark, object }),
+    );
+    expect(entry?.exported).toEqual({ cluster: 'prod', seq: 7, watermark: Date.parse(watermark) });
     expect(entry?.draft).toMatchObject({ type: 'COVERAGE', origin: 'voltrail', kind: 'Pod', object });
   });
 

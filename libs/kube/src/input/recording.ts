@@ -1,21 +1,23 @@
 import { integer, isRecord, record, text } from '#domain/kubernetes/fields';
-import { keep } from '#domain/kubernetes/keep';
-import { identify } from '#domain/kubernetes/metadata';
 import { isKind, type KubeObject } from '#domain/kubernetes/objects';
+import { objectDraft } from '#domain/log/drafts';
 import type { ChangeType, EntryDraft } from '#domain/log/entry';
 import { InputError, shown } from './input-error.js';
 import { nestsTooDeep, TOO_DEEP } from './limits.js';
 import { readText, sourceName, splitLines } from './text.js';
 import { parseTimestamp, TIMESTAMP_HINT } from './timestamp.js';
 
-export interface RecordingLine {
+export interface RecordedChange {
+  draft: EntryDraft;
+  /** The entry's place in the log that it was exported from. */
+  exported: { cluster: string | undefined; seq: number; watermark: number | null } | null;
+}
+
+export interface RecordingLine extends RecordedChange {
   /** From 1. */
   line: number;
   text: string;
   fields: Record<string, unknown>;
-  draft: EntryDraft;
-  /** The entry's place in the log that it was exported from. */
-  exported: { seq: number; watermark: number | null } | null;
 }
 
 const SHAPE = 'each line of a recording is {"observedAt": …, "type": …, "object": {…}}';
@@ -57,12 +59,23 @@ export async function* readRecording(file: string, onBytes?: (count: number) => 
 
 /** Null for a line that gives no entry: a blank, a comment, a bookmark, an Event's expiry or an unrelated object. */
 export function readRecordingLine(source: string, line: number, given: string): RecordingLine | null {
-  const refuse = (problem: string): never => {
-    throw new InputError(source, problem, line);
-  };
   const trimmed = given.trim();
   if (trimmed === '' || trimmed.startsWith('#')) return null;
-  const fields = parseFields(trimmed, refuse);
+  const fields = parseFields(trimmed, refusing(source, line));
+  const change = readChange(fields, source, line);
+  return change && { ...change, line, text: trimmed, fields };
+}
+
+type Refuse = (problem: string) => never;
+
+const refusing =
+  (source: string, line?: number): Refuse =>
+  (problem) => {
+    throw new InputError(source, problem, line);
+  };
+
+export function readChange(fields: Record<string, unknown>, source: string, line?: number): RecordedChange | null {
+  const refuse = refusing(source, line);
   const { type, object } = fields;
   if (type === 'BOOKMARK' || type === 'EXPORT') return null;
 
@@ -80,10 +93,10 @@ export function readRecordingLine(source: string, line: number, given: string): 
     seq === undefined && isChangeType(type)
       ? changeDraft(observedAt, type, object, refuse)
       : draftAsWritten(observedAt, fields, object);
-  return draft && { line, text: trimmed, fields, draft, exported: seq === undefined ? null : { seq, watermark } };
+  return draft && { draft, exported: seq === undefined ? null : { cluster: text(fields.cluster), seq, watermark } };
 }
 
-function parseFields(line: string, refuse: (problem: string) => never): Record<string, unknown> {
+function parseFields(line: string, refuse: Refuse): Record<string, unknown> {
   let fields: unknown;
   try {
     fields = JSON.parse(line);
@@ -94,22 +107,17 @@ function parseFields(line: string, refuse: (problem: string) => never): Record<s
         : `it is not JSON; ${SHAPE}`,
     );
   }
-  if (nestsTooDeep(fields)) refuse(TOO_DEEP);
+  if (Object.values(record(fields)).some(nestsTooDeep)) refuse(TOO_DEEP);
   return isRecord(fields) ? fields : refuse(SHAPE);
 }
 
-function changeDraft(
-  observedAt: number,
-  type: ChangeType,
-  object: KubeObject,
-  refuse: (problem: string) => never,
-): EntryDraft | null {
+function changeDraft(observedAt: number, type: ChangeType, object: KubeObject, refuse: Refuse): EntryDraft | null {
   if (!text(object.kind)) refuse('the object has no kind; add one, such as "kind": "PersistentVolumeClaim"');
-  const kept = keep(object);
-  if (!kept || (kept.kind === 'Event' && type === 'DELETED')) return null;
-  const { name, uid } = record(kept.metadata);
+  const draft = objectDraft({ observedAt, type, origin: 'recording', object });
+  if (!draft) return null;
+  const { name, uid } = record(object.metadata);
   if (!text(name) && !text(uid)) refuse('the object has no metadata.name, so its versions cannot be followed; add one');
-  return { observedAt, type, origin: 'recording', ...identify(kept), object: kept };
+  return draft;
 }
 
 function draftAsWritten(observedAt: number, fields: Record<string, unknown>, object: KubeObject): EntryDraft {
