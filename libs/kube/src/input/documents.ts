@@ -42,7 +42,9 @@ function parseJson(text: string): unknown[] | undefined {
   // Documents may follow one another, as from jq. No line break can stand inside a JSON string.
   const several = text.trimStart().includes('\n{');
   try {
-    return several ? (JSON.parse(`[${text.replace(/\}\s*\n\{/g, '},{')}]`) as unknown[]) : [JSON.parse(text)];
+    return several
+      ? (JSON.parse(`[${text.replace(/\}\s*\n\{/g, '},{')}]`) as unknown[])
+      : [JSON.parse(text) as unknown];
   } catch {
     // It may be YAML in flow style or JSON with comments; if not, the YAML parser names the line.
     return undefined;

@@ -23,7 +23,7 @@ const names = async (...contents: string[]) =>
   (await read(...contents)).drafts.map(({ kind, name }) => `${kind} ${name}`);
 
 const clean = readFileSync('test/fixtures/cases/ebs-second-grow-inside-cooldown.yaml', 'utf8');
-const { items } = load(clean) as { items: Record<string, any>[] };
+const { items } = load(clean) as { items: { metadata: object }[] };
 const [claim, volume, storageClass] = items;
 
 const yaml = (value: unknown) => dump(value, { seqNoIndent: true, noRefs: true });
