@@ -12,6 +12,12 @@ process.stdout.on('error', (error) => {
   process.exit();
 });
 
+// Node's own exit code for a crash is 1, which `check` and `verify` use for findings.
+process.on('uncaughtException', (error) => {
+  console.error(error.stack ?? error);
+  process.exit(FAILED);
+});
+
 try {
   await createProgram().parseAsync();
 } catch (error) {
@@ -19,8 +25,5 @@ try {
   else if (error instanceof UserError) {
     console.error(`voltrail: ${error.message.replace(/\p{Cc}+/gu, ' ')}`);
     process.exitCode = BAD_INPUT;
-  } else {
-    console.error(error instanceof Error ? error.stack : error);
-    process.exitCode = FAILED;
-  }
+  } else throw error;
 }

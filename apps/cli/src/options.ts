@@ -1,7 +1,10 @@
 import { InvalidArgumentError, Option } from 'commander';
 import { parseDuration } from '#domain/time';
 
-export const DEFAULT_DATA_DIR = '.voltrail';
+export function notEmpty(value: string): string {
+  if (value.trim() === '') throw new InvalidArgumentError('It must not be empty.');
+  return value;
+}
 
 export function duration(value: string): number {
   const milliseconds = parseDuration(value.trim());
@@ -32,10 +35,4 @@ export const graceOption = (): Option =>
   );
 
 export const dataDirOption = (): Option =>
-  withVariable(
-    new Option(
-      '--data-dir <directory>',
-      `the embedded database's directory; by default ${DEFAULT_DATA_DIR}, unless DATABASE_URL is set`,
-    ),
-    'VOLTRAIL_DATA_DIR',
-  );
+  new Option('--data-dir <directory>', "the embedded database's directory; by default .voltrail").argParser(notEmpty);

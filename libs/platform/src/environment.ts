@@ -46,7 +46,8 @@ export const environmentSchema = z.object({
     .transform((url) => url.replace(/\/+$/, ''))
     .optional()
     .describe('Where people reach the page; alerts link to it'),
-  VOLTRAIL_HOST: z.string().default('127.0.0.1').describe('The address to listen on'),
+  VOLTRAIL_HOST: text.describe('The address to listen on'),
+  VOLTRAIL_DATA_DIR: text.describe("The embedded database's directory"),
   VOLTRAIL_CONTEXTS: list.describe('Kubeconfig contexts to watch, separated by commas'),
   VOLTRAIL_CLUSTER: text.describe('The name under which a single cluster is recorded'),
   VOLTRAIL_NAMESPACES: list.describe('Watches only these namespaces, separated by commas'),

@@ -19,9 +19,8 @@ export class PlatformModule implements BeforeApplicationShutdown, OnApplicationS
   /** Jobs in hand finish here, while they still have their queues and their database. */
   async beforeApplicationShutdown(): Promise<void> {
     const providers = this.discovery.getProviders().map(({ instance }): unknown => instance);
-    await Promise.all(
-      providers.filter((provider) => provider instanceof WorkerHost).map(({ worker }) => worker.close()),
-    );
+    const hosts = providers.filter((provider): provider is WorkerHost => provider instanceof WorkerHost);
+    await Promise.all(hosts.map(({ worker }) => worker.close()));
   }
 
   async onApplicationShutdown(): Promise<void> {

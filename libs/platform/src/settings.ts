@@ -2,17 +2,16 @@ import { ConfigFile } from './config-file.js';
 import { type Environment, readEnvironment } from './environment.js';
 import { UserError } from './errors.js';
 
-export const DEFAULT_PORT = 8080;
-
 /** Flags and environment, validated once. A flag wins over its variable. */
 export class Settings {
   readonly databaseUrl: string = '';
   readonly redisUrl?: string;
   /** The database is the embedded one: a single session that every connection shares. */
   readonly embedded: boolean = false;
+  readonly dataDir: string = '.voltrail';
   readonly demo: boolean = false;
   readonly host: string = '127.0.0.1';
-  readonly port: number = DEFAULT_PORT;
+  readonly port: number = 8080;
   readonly publicUrl?: string;
   readonly apiToken?: string;
   readonly allowUnauthenticated: boolean = false;
@@ -48,6 +47,7 @@ export function loadSettings(flags: Partial<Settings>, variables: NodeJS.Process
       apiToken: environment.VOLTRAIL_API_TOKEN,
       allowUnauthenticated: environment.VOLTRAIL_ALLOW_UNAUTHENTICATED,
       publicUrl: environment.VOLTRAIL_PUBLIC_URL,
+      dataDir: environment.VOLTRAIL_DATA_DIR,
       host: environment.VOLTRAIL_HOST,
       contexts: environment.VOLTRAIL_CONTEXTS,
       cluster: environment.VOLTRAIL_CLUSTER,

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { configOption, dataDirOption, duration, graceOption, withVariable } from '../options.js';
+import { configOption, dataDirOption, duration, graceOption, notEmpty, withVariable } from '../options.js';
 import type { Role, ServerFlags } from '../server/flags.js';
 
 const PORTS = { api: 8080, watcher: 8081, worker: 8082 };
@@ -8,11 +8,6 @@ function portNumber(value: string): number {
   if (!/^\d+$/.test(value.trim()) || Number(value) > 65_535)
     throw new InvalidArgumentError('Give a number from 0 to 65535.');
   return Number(value);
-}
-
-function notEmpty(value: string): string {
-  if (value.trim() === '') throw new InvalidArgumentError('It must not be empty.');
-  return value;
 }
 
 const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, notEmpty(value)];

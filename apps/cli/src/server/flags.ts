@@ -22,14 +22,7 @@ export interface ServerFlags {
 }
 
 /** Reads the settings and sets up logging by them. */
-export function configure({
-  context,
-  namespace,
-  excludeNamespace,
-  config,
-  dataDir: _,
-  ...same
-}: ServerFlags): Settings {
+export function configure({ context, namespace, excludeNamespace, config, ...same }: ServerFlags): Settings {
   const settings = loadSettings({
     ...same,
     contexts: context,

@@ -1,23 +1,22 @@
 import { MIGRATIONS } from '#migrations/all';
 import { ConfigFile } from '#platform/config-file';
-import { explainDatabaseFailure, withConnection } from '#platform/database/connection';
+import { explainDatabaseFailure, isDatabaseAway, withConnection } from '#platform/database/connection';
 import { openDataSource } from '#platform/database/data-source';
 import { migrate, NOT_MIGRATED, pendingMigrations } from '#platform/database/schema';
 import { UserError } from '#platform/errors';
 import { configureLogging } from '#platform/logging';
 import { loadSettings, Settings } from '#platform/settings';
 import type { DatabaseOptions, DatabaseWork } from '../database.js';
-import { DEFAULT_DATA_DIR } from '../options.js';
 import { openDataDirectory } from './embedded.js';
 import { ALL_ENTITIES } from './entities.js';
 
 export async function runOnDatabase<T>(options: DatabaseOptions, work: DatabaseWork<T>): Promise<T> {
   const { dataDir, grace, create = false } = options;
-  const settings = loadSettings({ grace, config: ConfigFile.load(options.config) });
+  const settings = loadSettings({ dataDir, grace, config: ConfigFile.load(options.config) });
   configureLogging(settings);
   if (settings.databaseUrl && dataDir === undefined) return run(settings, create, work);
 
-  const database = await openDataDirectory(dataDir ?? DEFAULT_DATA_DIR, { create });
+  const database = await openDataDirectory(settings.dataDir, { create });
   try {
     return await run(new Settings(settings, { databaseUrl: database.url, embedded: true }), !database.isGuest, work);
   } finally {
@@ -36,5 +35,11 @@ async function run<T>(settings: Settings, mayMigrate: boolean, work: DatabaseWor
     throw error instanceof UserError ? error : new UserError(explainDatabaseFailure(url, error));
   }
   const dataSource = await openDataSource(url, ALL_ENTITIES);
-  return work(dataSource, settings).finally(() => dataSource.destroy());
+  try {
+    return await work(dataSource, settings);
+  } catch (error) {
+    throw isDatabaseAway(error) ? new UserError(explainDatabaseFailure(url, error)) : error;
+  } finally {
+    await dataSource.destroy();
+  }
 }

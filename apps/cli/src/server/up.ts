@@ -9,7 +9,6 @@ import { UserError } from '#platform/errors';
 import { serve, type Service } from '#platform/service/serve';
 import { stopSignal } from '#platform/service/stop-signal';
 import { Settings } from '#platform/settings';
-import { DEFAULT_DATA_DIR } from '../options.js';
 import { openDataDirectory } from './embedded.js';
 import { ALL_ENTITIES } from './entities.js';
 import { configure, type Role, type ServerFlags } from './flags.js';
@@ -21,8 +20,8 @@ export async function up(flags: ServerFlags): Promise<void> {
   if (settings.demo) return upOnDemo(settings, stopping);
 
   const watches = hasKubeconfig(settings.kubeconfig) || settings.contexts.length > 0;
-  const namesDatabase = flags.dataDir !== undefined || settings.databaseUrl !== '';
-  if (!watches && !namesDatabase && !existsSync(DEFAULT_DATA_DIR)) {
+  const hasDatabase = Boolean(flags.dataDir || settings.databaseUrl) || existsSync(settings.dataDir);
+  if (!watches && !hasDatabase) {
     console.error(
       'No kubeconfig was found, so this is the demo. To record a cluster, give --kubeconfig or set KUBECONFIG.',
     );
@@ -33,11 +32,13 @@ export async function up(flags: ServerFlags): Promise<void> {
       'No kubeconfig was found: serving what the database holds, and recording nothing. For sample data, add --demo.',
     );
   const service = await serviceOf(watches ? ['watcher', 'worker', 'api'] : ['worker', 'api'], settings);
-  if (settings.databaseUrl && flags.dataDir === undefined) return serve(service, settings, stopping);
+  if (settings.databaseUrl) {
+    if (flags.dataDir) console.error('DATABASE_URL is set, so --data-dir is not used.');
+    return serve(service, settings, stopping);
+  }
 
-  const directory = flags.dataDir ?? DEFAULT_DATA_DIR;
-  console.error(`Keeping the history in ${resolve(directory)}`);
-  await onEmbedded(directory, (databaseUrl) =>
+  console.error(`Opening the database in ${resolve(settings.dataDir)}`);
+  await onEmbedded(settings.dataDir, (databaseUrl) =>
     serve(service, new Settings(settings, { databaseUrl, embedded: true }), stopping),
   );
 }
@@ -48,15 +49,7 @@ async function upOnDemo(given: Settings, stopping: AbortSignal): Promise<void> {
   const directory = await mkdtemp(join(tmpdir(), 'voltrail-demo-'));
   try {
     await onEmbedded(directory, async (databaseUrl) => {
-      // Sample data must reach no real queue or channel.
-      const settings = new Settings({
-        ...given,
-        databaseUrl,
-        embedded: true,
-        demo: true,
-        redisUrl: undefined,
-        slackWebhookUrl: undefined,
-      });
+      const settings = new Settings(given, { databaseUrl, embedded: true, demo: true, redisUrl: '' });
       const prepare = async (): Promise<void> => {
         const { loadDemo } = await import('../demo/load-demo.js');
         const dataSource = await openDataSource(databaseUrl, ALL_ENTITIES);

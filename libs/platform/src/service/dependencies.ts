@@ -43,34 +43,30 @@ export function redisCheck(url: string): Check {
   };
 }
 
+const pause = (milliseconds: number, signal: AbortSignal): Promise<void> =>
+  sleep(milliseconds, undefined, { signal, ref: false }).catch(() => {});
+
 /** Keeps `/readyz` and the log in step with one service that the process needs. */
 export class Dependency {
   constructor(
     private readonly name: string,
+    private readonly check: Check,
     private readonly health: Health,
-    private readonly stopping: AbortSignal,
   ) {}
 
-  async waitFor(check: Check): Promise<void> {
-    while (!this.stopping.aborted && !(await this.passes(check))) await this.pause(INTERVAL_WHILE_AWAY);
-  }
-
-  /** Runs until the process stops. */
-  async monitor(check: Check): Promise<void> {
-    while (!this.stopping.aborted) {
-      await this.waitFor(check);
-      await this.pause(INTERVAL_WHILE_WELL);
+  async waitFor(stopping: AbortSignal): Promise<void> {
+    while (!stopping.aborted) {
+      const problem = await this.check();
+      if (problem === undefined) return this.health.clear(this.name);
+      this.health.report(this.name, problem);
+      await pause(INTERVAL_WHILE_AWAY, stopping);
     }
   }
 
-  private async passes(check: Check): Promise<boolean> {
-    const problem = await check();
-    if (problem === undefined) this.health.clear(this.name);
-    else this.health.report(this.name, problem);
-    return problem === undefined;
-  }
-
-  private pause(milliseconds: number): Promise<void> {
-    return sleep(milliseconds, undefined, { signal: this.stopping }).catch(() => {});
+  async monitor(stopping: AbortSignal): Promise<void> {
+    while (!stopping.aborted) {
+      await this.waitFor(stopping);
+      await pause(INTERVAL_WHILE_WELL, stopping);
+    }
   }
 }

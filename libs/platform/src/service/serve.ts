@@ -2,13 +2,14 @@ import { once } from 'node:events';
 import { type AddressInfo, isIPv6, type Server } from 'node:net';
 import type { INestApplication } from '@nestjs/common';
 import { collectDefaultMetrics } from 'prom-client';
+import { isDatabaseAway } from '../database/connection.js';
 import type { Migrations } from '../database/schema.js';
 import { instrumentsOf } from '../instruments.js';
 import type { Settings } from '../settings.js';
 import { databaseCheck, Dependency, redisCheck } from './dependencies.js';
 import { openWaitingRoom } from './waiting-room.js';
 
-/** Starts a role. It answers on the settings' port if `listens`. */
+/** Starts a role. It answers on the settings' port if it `listens`. */
 export type Start = (settings: Settings, listens: boolean) => Promise<INestApplication>;
 
 export interface Service {
@@ -18,44 +19,70 @@ export interface Service {
   migrates: boolean;
   /** Whether an absent Redis makes the process unready. Only a worker is of no use without it. */
   needsQueues: boolean;
-  /** Runs once, on the migrated database, before the roles start. */
+  /** Runs on the migrated database, before the roles start. */
   prepare?(): Promise<void>;
   announce(url: string): void;
 }
 
 /** Waits for the database, runs the roles until `stopping`, and lets them finish their work. */
 export async function serve(service: Service, settings: Settings, stopping: AbortSignal): Promise<void> {
-  const { health, registry } = instrumentsOf(settings);
-  const { databaseUrl, redisUrl } = settings;
-  const done = new AbortController();
-  const ending = AbortSignal.any([stopping, done.signal]);
-  const database = new Dependency('database', health, ending);
   const running: INestApplication[] = [];
-  const room = await openWaitingRoom(settings, health);
+  const closeRoles = (): Promise<unknown> => Promise.all(running.splice(0).map((application) => application.close()));
+  const { registry } = instrumentsOf(settings);
   try {
-    await database.waitFor(databaseCheck(databaseUrl, service.migrations, service));
-    if (ending.aborted) return;
-    await service.prepare?.();
-    const check = databaseCheck(databaseUrl, service.migrations, { migrates: false });
-    for (const start of service.roles) {
-      const listens = start === service.roles.at(-1);
-      if (listens) await room.close();
-      running.push(await start(settings, listens));
+    while (!stopping.aborted && !(await start(service, settings, stopping, running))) {
+      await closeRoles();
+      registry.clear();
     }
+    if (stopping.aborted) return;
     collectDefaultMetrics({ register: registry });
     service.announce(addressOf(running.at(-1)?.getHttpServer() as Server, settings));
-    await Promise.race([
-      ending.aborted || once(ending, 'abort'),
-      ...(settings.embedded ? [] : [database.monitor(check)]),
-      ...(redisUrl && service.needsQueues
-        ? [new Dependency('redis', health, ending).monitor(redisCheck(redisUrl))]
-        : []),
-    ]);
+    await monitor(service, settings, stopping);
   } finally {
-    done.abort();
-    await room.close();
-    await Promise.all(running.map((application) => application.close()));
+    await closeRoles();
   }
+}
+
+/** Adds the started roles to `running`. False if the database went away again meanwhile. */
+async function start(
+  service: Service,
+  settings: Settings,
+  stopping: AbortSignal,
+  running: INestApplication[],
+): Promise<boolean> {
+  const { health } = instrumentsOf(settings);
+  const room = await openWaitingRoom(settings, health);
+  try {
+    const check = databaseCheck(settings.databaseUrl, service.migrations, service);
+    await new Dependency('database', check, health).waitFor(stopping);
+    if (stopping.aborted) return false;
+    await service.prepare?.();
+    for (const startRole of service.roles) {
+      const listens = startRole === service.roles.at(-1);
+      if (listens) await room.close();
+      running.push(await startRole(settings, listens));
+    }
+    return true;
+  } catch (error) {
+    if (isDatabaseAway(error)) return false;
+    throw error;
+  } finally {
+    await room.close();
+  }
+}
+
+/** Keeps `/readyz` true until `stopping`. It throws once a later release has migrated the database. */
+async function monitor(service: Service, settings: Settings, stopping: AbortSignal): Promise<void> {
+  const { databaseUrl, redisUrl, embedded } = settings;
+  const { health } = instrumentsOf(settings);
+  const dependencies: Dependency[] = [];
+  if (!embedded) {
+    dependencies.push(
+      new Dependency('database', databaseCheck(databaseUrl, service.migrations, { migrates: false }), health),
+    );
+  }
+  if (redisUrl && service.needsQueues) dependencies.push(new Dependency('redis', redisCheck(redisUrl), health));
+  await Promise.race([once(stopping, 'abort'), ...dependencies.map((dependency) => dependency.monitor(stopping))]);
 }
 
 function addressOf(server: Server, { host }: Settings): string {

@@ -4,7 +4,7 @@ import { Logger } from '@nestjs/common';
 const DEADLINE = 25_000;
 
 /**
- * Aborts on SIGTERM or SIGINT. A second signal changes nothing, since Ctrl-C under `npm start` sends two; work that
+ * Aborts on SIGTERM, SIGINT or SIGHUP. A second signal changes nothing, since Ctrl-C under `npm start` sends two; work that
  * hangs on an absent service is cut off at the deadline, and its transaction is rolled back.
  */
 export function stopSignal(): AbortSignal {
@@ -19,6 +19,6 @@ export function stopSignal(): AbortSignal {
       process.exit(1);
     }, DEADLINE).unref();
   };
-  process.on('SIGTERM', stop).on('SIGINT', stop);
+  process.on('SIGTERM', stop).on('SIGINT', stop).on('SIGHUP', stop);
   return controller.signal;
 }
