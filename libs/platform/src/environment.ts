@@ -31,10 +31,10 @@ const postgresUrl = z
 /** Every variable that the servers read. The descriptions are the table in docs/configuration.md. */
 export const environmentSchema = z.object({
   DATABASE_URL: postgresUrl.optional().describe('PostgreSQL 14 or later. Without it, `up` uses the embedded database'),
-  REDIS_URL: address(/^rediss?:$/, 'redis://cache.example.com:6379')
+  REDIS_URL: address(/^rediss?$/, 'redis://cache.example.com:6379')
     .optional()
     .describe('Runs the job queues on Redis instead of PostgreSQL'),
-  SLACK_WEBHOOK_URL: address(/^https?:$/, 'https://hooks.slack.com/services/…')
+  SLACK_WEBHOOK_URL: address(/^https?$/, 'https://hooks.slack.com/services/…')
     .optional()
     .describe('The Slack incoming webhook that gets alerts'),
   VOLTRAIL_API_TOKEN: text.describe('A bearer token that the API then requires'),
@@ -42,7 +42,7 @@ export const environmentSchema = z.object({
     .stringbool('must be true or false')
     .default(false)
     .describe('Lets the API listen beyond loopback with no authentication'),
-  VOLTRAIL_PUBLIC_URL: address(/^https?:$/, 'https://voltrail.example.com')
+  VOLTRAIL_PUBLIC_URL: address(/^https?$/, 'https://voltrail.example.com')
     .transform((url) => url.replace(/\/+$/, ''))
     .optional()
     .describe('Where people reach the page; alerts link to it'),

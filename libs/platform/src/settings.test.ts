@@ -13,7 +13,8 @@ test('variables are read as Compose and Secrets deliver them', () => {
     {},
     {
       DATABASE_URL: 'postgres://db/voltrail\r\n',
-      REDIS_URL: '',
+      REDIS_URL: 'rediss://:secret@cache:6380/2',
+      SLACK_WEBHOOK_URL: '',
       VOLTRAIL_API_TOKEN: 'token\n',
       VOLTRAIL_NAMESPACES: 'a, b,',
       VOLTRAIL_ALLOW_UNAUTHENTICATED: 'False',
@@ -22,7 +23,8 @@ test('variables are read as Compose and Secrets deliver them', () => {
   );
   expect(settings).toMatchObject({
     databaseUrl: 'postgres://db/voltrail',
-    redisUrl: undefined,
+    redisUrl: 'rediss://:secret@cache:6380/2',
+    slackWebhookUrl: undefined,
     apiToken: 'token',
     namespaces: ['a', 'b'],
     allowUnauthenticated: false,

@@ -15,7 +15,10 @@ import { configure, type Role, type ServerFlags } from './flags.js';
 import { ROLES } from './role.js';
 
 export async function up(flags: ServerFlags): Promise<void> {
-  const settings = configure(flags);
+  const settings = new Settings(
+    { publicUrl: flags.port ? `http://localhost:${flags.port}` : undefined },
+    configure(flags),
+  );
   const stopping = stopSignal();
   if (settings.demo) return upOnDemo(settings, stopping);
 
