@@ -11,3 +11,6 @@ export interface RuleSettings {
   grace?: number;
   rules?: Partial<Record<RuleName, RuleOverride>>;
 }
+
+export const graceOf = (rule: { name: RuleName; grace: number }, settings: RuleSettings): number =>
+  settings.grace ?? settings.rules?.[rule.name]?.grace ?? rule.grace;

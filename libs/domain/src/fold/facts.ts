@@ -61,5 +61,7 @@ export class Facts {
   readonly operations = new Map<string, Operation>();
   readonly anomalies = new Map<string, AnomalyFact>();
   readonly transitions: Transition[] = [];
+  /** The keys of shared slots that changed: the subjects that read them need a visit. */
+  readonly sweeps = new Set<string>();
   readonly problems: Problem[] = [];
 }

@@ -41,3 +41,11 @@ export function time(value: unknown): number | undefined {
   const parsed = typeof value === 'string' ? Date.parse(value) : Number.NaN;
   return parsed > 0 && parsed < YEAR_10000 ? parsed : undefined;
 }
+
+const MAX_MESSAGE_LENGTH = 2000;
+
+/** A message, cut to a length that is worth carrying around. The log has all of it. */
+export const clip = (message: string | undefined): string | undefined =>
+  message !== undefined && message.length > MAX_MESSAGE_LENGTH
+    ? text(`${message.slice(0, MAX_MESSAGE_LENGTH)}…`)
+    : message;

@@ -1,7 +1,7 @@
 import { isRecord, record, records, text } from './fields.js';
 import { maskCredentials } from './mask.js';
 import { ATTRIBUTES_CLASS, CLAIM, isKind, STORAGE_CLASS, VOLUME, type Kind, type KubeObject } from './objects.js';
-import { podClaims } from './pod.js';
+import { isPastMounting, podClaims } from './pod.js';
 
 /**
  * The form in which an object enters the log, or null for one that does not concern storage. Every input goes through
@@ -78,7 +78,7 @@ function reducePod(pod: KubeObject): KubeObject | null {
     kind: 'Pod',
     metadata: reduceMetadata(pod),
     spec: { nodeName: record(pod.spec).nodeName, volumes },
-    status: { phase, startTime },
+    status: { phase, startTime, mounted: isPastMounting(record(pod.status)) || undefined },
   };
 }
 

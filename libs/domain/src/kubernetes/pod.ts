@@ -12,6 +12,8 @@ export interface Pod extends Metadata {
   node?: string;
   phase?: string;
   startedAt?: number;
+  /** It is still pending, but not for its volumes. */
+  mounted?: true;
   claims: PodClaim[];
 }
 
@@ -33,6 +35,20 @@ export function readPod(object: KubeObject): Pod {
     node: text(record(object.spec).nodeName),
     phase: text(status.phase),
     startedAt: time(status.startTime),
+    mounted: isPastMounting(status) || undefined,
     claims: podClaims(object),
   });
+}
+
+const BEFORE_MOUNTING: unknown[] = [undefined, 'ContainerCreating', 'PodInitializing'];
+
+/** The kubelet touches no container, nor its image, before all volumes are mounted. `mounted` is the reduced form's. */
+export function isPastMounting(status: KubeObject): boolean {
+  if (status.phase !== 'Pending') return false;
+  const states = [...records(status.initContainerStatuses), ...records(status.containerStatuses)].map(({ state }) =>
+    record(state),
+  );
+  const hasBegun = ({ running, terminated, waiting }: KubeObject): boolean =>
+    isRecord(running ?? terminated) || !BEFORE_MOUNTING.includes(record(waiting).reason);
+  return status.mounted === true || states.some(hasBegun);
 }

@@ -49,3 +49,10 @@ export const replicaClaimNames = (set: StatefulSet, template: ClaimTemplate): st
     { length: Math.min(set.replicas, MAX_REPLICAS) },
     (_, index) => `${templateFamily(set, template)}-${set.firstOrdinal + index}`,
   );
+
+export function isReplicaClaim(set: StatefulSet, claimName: string): boolean {
+  const family = claimFamily(claimName);
+  const index = Number(claimName.slice(claimName.lastIndexOf('-') + 1)) - set.firstOrdinal;
+  const isReplica = index >= 0 && index < Math.min(set.replicas, MAX_REPLICAS);
+  return isReplica && set.templates.some((template) => templateFamily(set, template) === family);
+}

@@ -1,0 +1,116 @@
+import type { Claim, Condition } from '../kubernetes/claim.js';
+import type { Volume } from '../kubernetes/volume.js';
+import type { RemedyStep } from './anomaly.js';
+import type { ClaimContext, User } from './context.js';
+import { MAX_NAMED } from './evidence.js';
+import type { Kubectl } from './kubectl.js';
+
+// Steps that several rules share.
+
+type ClaimName = Pick<Claim, 'namespace' | 'name'>;
+
+export const describeClaim = (
+  kubectl: Kubectl,
+  claim: ClaimName,
+  description = "Read the claim's status and Events.",
+): RemedyStep => ({
+  description,
+  command: kubectl(claim.namespace, 'describe', `pvc/${claim.name}`),
+});
+
+export const describeVolume = (
+  kubectl: Kubectl,
+  name: string,
+  description = "Read the volume's status and Events.",
+): RemedyStep => ({
+  description,
+  command: kubectl(null, 'describe', `pv/${name}`),
+});
+
+export const patchClaim = (kubectl: Kubectl, claim: ClaimName, patch: object): string =>
+  kubectl(claim.namespace, 'patch', `pvc/${claim.name}`, '--type=merge', '-p', JSON.stringify(patch));
+
+export const requestSize = (kubectl: Kubectl, claim: ClaimName, storage: string): string =>
+  patchClaim(kubectl, claim, { spec: { resources: { requests: { storage } } } });
+
+export const retainVolume = (kubectl: Kubectl, name: string, description: string): RemedyStep => ({
+  description,
+  command: kubectl(
+    null,
+    'patch',
+    `pv/${name}`,
+    '--type=merge',
+    '-p',
+    '{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}',
+  ),
+});
+
+/** The server refuses the patch if the claim has changed since the version that was diagnosed. */
+export function clearStatus(
+  kubectl: Kubectl,
+  claim: Claim,
+  statusField: string | undefined,
+  conditions: Condition[],
+): string {
+  const patch = {
+    metadata: claim.resourceVersion ? { resourceVersion: claim.resourceVersion } : undefined,
+    status: {
+      ...(statusField && { [statusField]: null }),
+      conditions: conditions.length > 0 ? conditions.map(({ type }) => ({ type, $patch: 'delete' })) : undefined,
+    },
+  };
+  return kubectl(claim.namespace, 'patch', `pvc/${claim.name}`, '--subresource=status', '-p', JSON.stringify(patch));
+}
+
+export function clearResizeStatus(kubectl: Kubectl, claim: Claim, conditions: Condition[]): RemedyStep {
+  const field = claim.oldStatusField ? 'resizeStatus' : 'allocatedResourceStatuses';
+  return {
+    description:
+      'Remove the left-over status (kubectl 1.24 or later). This is safe since capacity has reached the allocated size, and it is refused if the claim has changed meanwhile.',
+    command: clearStatus(kubectl, claim, claim.resizeStatus && field, conditions),
+  };
+}
+
+export const checkKubelets = (kubectl: Kubectl): RemedyStep => ({
+  description:
+    'Compare the kubelets with the control plane, and upgrade those that lack the fix, or it will happen again.',
+  command: kubectl(null, 'get', 'nodes'),
+});
+
+export const driverOf = ({ volume, claim }: ClaimContext): string =>
+  volume?.driver ?? claim.migratedTo ?? claim.provisioner ?? 'its driver';
+
+export const findResizer = (context: ClaimContext, then: string): RemedyStep => ({
+  description: `Find the csi-resizer container of ${driverOf(context)}, ${then}`,
+  command: `${context.around.kubectl(null, 'get', 'pods', '-A', '-o', 'custom-columns=NAMESPACE:.metadata.namespace,POD:.metadata.name,PHASE:.status.phase,IMAGES:.spec.containers[*].image')} | grep -i resizer`,
+});
+
+export const describePod = (
+  kubectl: Kubectl,
+  namespace: string | null,
+  name: string,
+  description: string,
+): RemedyStep => ({
+  description,
+  command: kubectl(namespace, 'describe', `pod/${name}`),
+});
+
+export const restartPods = (kubectl: Kubectl, claim: ClaimName, users: User[], description: string): RemedyStep[] =>
+  users.length === 0
+    ? []
+    : [
+        {
+          description,
+          warning: 'This interrupts the workload, and a pod that no controller owns does not come back.',
+          command: kubectl(claim.namespace, 'delete', ...users.slice(0, MAX_NAMED).map(({ name }) => `pod/${name}`)),
+        },
+      ];
+
+export const diskOf = (volume: Volume): string => (volume.diskId ? `disk ${volume.diskId}` : 'its storage');
+
+export const RESTORE_FROM_SNAPSHOT: RemedyStep = {
+  description:
+    'As a last resort, copy the data to a new claim, through a snapshot or a backup, and move the workload to it.',
+  warning:
+    'Keep the old volume, set to Retain, until the copy has been checked: deleting its claim can destroy the data.',
+};

@@ -1,0 +1,43 @@
+import { VOLUME } from '../../kubernetes/objects.js';
+import { MINUTE } from '../../time.js';
+import type { VolumeContext } from '../context.js';
+import { fields, listed } from '../evidence.js';
+import { retainVolume } from '../remedies.js';
+import type { Rule } from '../rule.js';
+
+export const duplicateVolumeHandle: Rule<VolumeContext> = {
+  name: 'duplicate-volume-handle',
+  severity: 'critical',
+  grace: 5 * MINUTE,
+  holdsWhen: 'Two volumes have the same driver and handle',
+  needs: [VOLUME],
+  test(context) {
+    const { volume, around } = context;
+    const twins = around.twinsOf(volume);
+    if (twins.length === 0) return undefined;
+    return {
+      explain: () => ({
+        summary: `The volume has the same driver and handle as ${listed(twins)}. A pod that mounts both hangs, and deleting one may destroy the other's data.`,
+        evidence: fields({
+          'spec.csi.driver': volume.driver,
+          'spec.csi.volumeHandle': volume.diskId,
+          'also in': listed(twins),
+        }),
+        remedy: [
+          {
+            description: 'Compare them.',
+            command: around.kubectl(null, 'get', ...[volume.name, ...twins].map((name) => `pv/${name}`), '-o', 'wide'),
+          },
+          ...(volume.reclaimPolicy === 'Retain'
+            ? []
+            : [retainVolume(around.kubectl, volume.name, 'Set this volume to Retain, and the others too.')]),
+          {
+            description:
+              'Remove the one that is not needed, or make it again with a handle of its own. Drivers for file shares usually allow a suffix.',
+            warning: 'Delete none of them before all are Retain.',
+          },
+        ],
+      }),
+    };
+  },
+};

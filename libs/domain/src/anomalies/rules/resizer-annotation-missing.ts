@@ -1,0 +1,57 @@
+import { RESIZER_ANNOTATION, MIGRATED_ANNOTATION } from '../../kubernetes/claim.js';
+import { CLAIM, STORAGE_CLASS } from '../../kubernetes/objects.js';
+import { latestWarning } from '../../operations/event-track.js';
+import { isNodeStage } from '../../operations/reading.js';
+import { MINUTE } from '../../time.js';
+import type { ClaimContext } from '../context.js';
+import { fields, NONE, resizeEvidence } from '../evidence.js';
+import type { Rule } from '../rule.js';
+import { MIGRATED_NOT_RESIZED } from '../upstream.js';
+
+export const resizerAnnotationMissing: Rule<ClaimContext> = {
+  name: 'resizer-annotation-missing',
+  severity: 'critical',
+  grace: 5 * MINUTE,
+  holdsWhen: 'A volume migrated from in-tree to CSI is to grow, and its claim has no `storage-resizer` annotation',
+  needs: [CLAIM],
+  test(context) {
+    const { claim, volume, resize, around, events } = context;
+    const driver = volume?.migratedTo ?? claim.migratedTo;
+    const isHandedOver = claim.resizer !== undefined && !claim.resizer.startsWith('kubernetes.io/');
+    // The annotation only starts the controller's step.
+    if (!resize || driver === undefined || isHandedOver || isNodeStage(resize.stage)) return undefined;
+    return {
+      since: resize.requestedAt,
+      explain: () => ({
+        summary: `The resize from ${claim.capacity} to ${claim.request} cannot start: the volume is migrated to ${driver}, and the controller manager has not set the annotation that hands the claim to that driver's resizer. It fails to when the class was recreated with the CSI provisioner.`,
+        evidence: [
+          ...resizeEvidence(claim),
+          ...fields({
+            [MIGRATED_ANNOTATION]: driver,
+            [RESIZER_ANNOTATION]: claim.resizer ?? NONE,
+            "the volume's plugin": volume?.inTreePlugin,
+            "the class's provisioner": around.classNamed(STORAGE_CLASS, claim.storageClass)?.found?.driver,
+          }),
+        ],
+        driverMessage: latestWarning(events, ['ExternalExpanding'])?.message,
+        upstream: MIGRATED_NOT_RESIZED,
+        remedy: [
+          {
+            description: 'Check whether the control plane has the fix, and upgrade it if not.',
+            command: around.kubectl(null, 'version'),
+          },
+          {
+            description: 'Set the annotation yourself. The resizer then takes the claim.',
+            command: around.kubectl(
+              claim.namespace,
+              'annotate',
+              `pvc/${claim.name}`,
+              '--overwrite',
+              `${RESIZER_ANNOTATION}=${driver}`,
+            ),
+          },
+        ],
+      }),
+    };
+  },
+};
