@@ -83,6 +83,7 @@ const TABLES = `
     kind text COLLATE "C" NOT NULL,
     uid text COLLATE "C" NOT NULL,
     namespace text COLLATE "C",
+    name text COLLATE "C" NOT NULL,
     PRIMARY KEY (cluster, kind, uid)
   );
   COMMENT ON TABLE live_objects IS 'Derived from event_log on demand, up to clusters.live_through';
@@ -112,6 +113,45 @@ const APPEND_ONLY = `
   CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON pruned_ranges
     FOR EACH STATEMENT EXECUTE FUNCTION event_log_refuse();`;
 
+// The one way to delete. Neighbouring ranges merge, so there are never more of them than entries that remain.
+const PRUNE = `
+  CREATE FUNCTION event_log_prune(of_cluster text, seqs bigint[]) RETURNS bigint
+  LANGUAGE plpgsql SECURITY DEFINER STRICT SET plan_cache_mode = force_custom_plan AS $$
+  DECLARE
+    merged pruned_ranges[];
+    total bigint;
+  BEGIN
+    PERFORM set_config('voltrail.pruning', 'on', true);
+    WITH removed AS (
+      DELETE FROM event_log WHERE cluster = of_cluster AND seq = ANY (seqs) RETURNING seq, hash
+    ), neighbours AS (
+      DELETE FROM pruned_ranges
+      WHERE cluster = of_cluster
+        AND (first_seq - 1 IN (SELECT seq FROM removed) OR last_seq + 1 IN (SELECT seq FROM removed))
+      RETURNING first_seq, last_seq, previous_hash, last_hash
+    ), pieces AS (
+      SELECT *, last_seq - sum(last_seq - first_seq + 1) OVER (ORDER BY first_seq) AS island
+      FROM (SELECT * FROM neighbours UNION ALL SELECT seq, seq, NULL, hash FROM removed) AS both_kinds
+    ), islands AS (
+      SELECT min(first_seq) AS first_seq, max(last_seq) AS last_seq,
+             (array_agg(previous_hash ORDER BY first_seq))[1] AS previous_hash,
+             (array_agg(last_hash ORDER BY first_seq DESC))[1] AS last_hash
+      FROM pieces GROUP BY island
+    )
+    SELECT (SELECT count(*) FROM removed), array_agg(ROW(of_cluster, first_seq, last_seq, coalesce(
+             previous_hash,
+             (SELECT hash FROM event_log WHERE cluster = of_cluster AND seq = first_seq - 1),
+             decode(repeat('0', 64), 'hex')), last_hash)::pruned_ranges)
+    INTO total, merged FROM islands;
+    INSERT INTO pruned_ranges SELECT * FROM unnest(merged);
+    PERFORM set_config('voltrail.pruning', 'off', true);
+    RETURN total;
+  END $$;
+  REVOKE EXECUTE ON FUNCTION event_log_prune FROM PUBLIC;
+  DO $$ BEGIN
+    EXECUTE format('ALTER FUNCTION event_log_prune SET search_path = %I, pg_temp', current_schema());
+  END $$`;
+
 // Times never fall within a cluster, so a binary search of the primary key stands in for an index on them.
 const SEQ_AT = `
   CREATE FUNCTION event_log_seq_at(of_cluster text, moment timestamptz) RETURNS bigint LANGUAGE plpgsql STABLE STRICT AS $$
@@ -132,11 +172,12 @@ const SEQ_AT = `
 
 export class EventLog1798000000001 implements MigrationInterface {
   async up(runner: QueryRunner): Promise<void> {
-    for (const statements of [TABLES, PREFER_LZ4, APPEND_ONLY, SEQ_AT]) await runner.query(statements);
+    for (const statements of [TABLES, PREFER_LZ4, APPEND_ONLY, PRUNE, SEQ_AT]) await runner.query(statements);
   }
 
   async down(runner: QueryRunner): Promise<void> {
     await runner.query(`
+      DROP FUNCTION event_log_prune;
       DROP TABLE audit_inbox, live_objects, pruned_ranges, event_log, standbys, watch_cursors, leases, clusters;
       DROP FUNCTION event_log_refuse, event_log_seq_at`);
   }

@@ -29,3 +29,39 @@ export function hashEntry(previousHash: string, cluster: string, entry: EntryHea
   ]);
   return hash('sha256', `${previousHash}\n${columns}\n${text}`);
 }
+
+/** Entries that retention removed. The two hashes carry the chain across the gap. */
+export interface PrunedRange {
+  firstSeq: number;
+  lastSeq: number;
+  previousHash: string;
+  lastHash: string;
+}
+
+/** The body of a `PRUNED` entry. */
+export type Pruning = {
+  at: string;
+  /** Nothing that was observed after this time was removed. */
+  before: string;
+  removed: number;
+  removedInAll: number;
+  /** SHA-256 over the `rangeLine` of every range that there is now. It ties them, and what lies between, to the head. */
+  rangesDigest: string;
+};
+
+export const rangeLine = (range: PrunedRange): string =>
+  `${range.firstSeq} ${range.lastSeq} ${range.previousHash} ${range.lastHash}\n`;
+
+/** What closes a log: its last entry, and what the cluster's row holds beside the chain. */
+export interface LogEnd {
+  cluster: string;
+  uid: string | null;
+  seq: number;
+  hash: string;
+  watermark: number | null;
+}
+
+/** A whole log is its entries and pruned ranges in order, and then its end. */
+export type Link = { entry: StoredEntry } | { pruned: PrunedRange } | { end: LogEnd };
+
+export class BrokenChain extends Error {}

@@ -29,7 +29,9 @@ export function importRecording(manager: EntityManager, name: string, drafts: So
         if (observedAt < (lastAt ?? observedAt)) throw new UnsortedRecording();
         lastAt = observedAt;
       }
-      const fresh = headAt === null ? batch : await notYetLogged(transaction, name, batch, headAt);
+      // These two speak of the log that they were exported from.
+      const wanted = batch.filter(({ type }) => type !== 'PRUNED' && type !== 'RETIRED');
+      const fresh = headAt === null ? wanted : await notYetLogged(transaction, name, wanted, headAt);
       const stamped = fresh.map((draft) => ({ watermark: recordingWatermark(draft.observedAt), ...draft }));
       const { count } = await extendChain(transaction, name, stamped);
       imported.appended += count;
@@ -59,7 +61,7 @@ async function notYetLogged(
   const prunedBefore = await retentionCutoff(manager, cluster);
   return drafts.filter((draft) => {
     if (draft.observedAt > headAt) return true;
-    if (draft.observedAt < prunedBefore || versions.has(versionOf(draft))) return false;
+    if (draft.observedAt <= prunedBefore || versions.has(versionOf(draft))) return false;
     if (draft.observedAt === headAt) return true;
     // A version of a Pod that changed nothing was no entry the first time either.
     if (isReduced(draft.kind) && uids.has(columnText(draft.uid))) return false;

@@ -1,31 +1,33 @@
 import type { EntityManager } from 'typeorm';
-import type { Kind } from '#domain/kubernetes/objects';
+import type { Kind, ObjectRef } from '#domain/kubernetes/objects';
 import { IS_CHANGE, REPLACED_AT } from './sql.js';
-import { atomically } from './transaction.js';
+import { atomically, limitIdleTime } from './transaction.js';
 
 const ENTRIES_PER_STEP = 20_000;
-const UIDS_PER_PAGE = 5000;
+const OBJECTS_PER_PAGE = 5000;
+
+export type LiveObject = Omit<ObjectRef, 'kind'>;
 
 /**
- * The uids of the objects that the log holds and has not seen deleted, a page at a time, so that a list can tell which
+ * The objects that the log holds and has not seen deleted, a page at a time, so that a list can tell which
  * are gone. Events are not among them, since their expiry is no entry.
  */
-export async function* liveUids(
+export async function* liveObjects(
   manager: EntityManager,
   cluster: string,
   kind: Kind,
   namespace: string | null,
-): AsyncGenerator<string[]> {
+): AsyncGenerator<LiveObject[]> {
   await refreshLiveObjects(manager, cluster);
   for (let after: string | undefined = ''; after !== undefined;) {
-    const rows: { uid: string }[] = await manager.query(
-      `SELECT uid FROM live_objects
+    const rows: LiveObject[] = await manager.query(
+      `SELECT uid, namespace, name FROM live_objects
        WHERE cluster = $1 AND kind = $2 AND ($3::text IS NULL OR namespace = $3) AND uid > $4
-       ORDER BY uid LIMIT ${UIDS_PER_PAGE}`,
+       ORDER BY uid LIMIT ${OBJECTS_PER_PAGE}`,
       [cluster, kind, namespace, after],
     );
-    if (rows.length > 0) yield rows.map((row) => row.uid);
-    after = rows[UIDS_PER_PAGE - 1]?.uid;
+    if (rows.length > 0) yield rows;
+    after = rows[OBJECTS_PER_PAGE - 1]?.uid;
   }
 }
 
@@ -36,6 +38,7 @@ export async function refreshLiveObjects(manager: EntityManager, cluster: string
 
 /** Whether more remains. */
 async function refreshStep(manager: EntityManager, cluster: string): Promise<boolean> {
+  await limitIdleTime(manager);
   const [progress] = await manager.query<{ done: number; head: number; replaced: number }[]>(
     `SELECT live_through::float8 AS done, head_seq::float8 AS head, ${REPLACED_AT}::float8 AS replaced
      FROM clusters WHERE name = $1 AND live_through < head_seq FOR NO KEY UPDATE`,
@@ -47,15 +50,15 @@ async function refreshStep(manager: EntityManager, cluster: string): Promise<boo
   const through = Math.min(progress.head, after + ENTRIES_PER_STEP);
   await manager.query(
     `WITH last AS (
-       SELECT DISTINCT ON (kind, uid) kind, uid, namespace, type FROM event_log
+       SELECT DISTINCT ON (kind, uid) kind, uid, namespace, name, type FROM event_log
        WHERE cluster = $1 AND seq > $2 AND seq <= $3 AND ${IS_CHANGE} AND kind <> 'Event'
        ORDER BY kind, uid, seq DESC
      ), gone AS (
        DELETE FROM live_objects live USING last
        WHERE live.cluster = $1 AND live.kind = last.kind AND live.uid = last.uid AND last.type = 'DELETED'
      ), alive AS (
-       INSERT INTO live_objects (cluster, kind, uid, namespace)
-       SELECT $1, kind, uid, namespace FROM last WHERE type <> 'DELETED' ON CONFLICT DO NOTHING
+       INSERT INTO live_objects (cluster, kind, uid, namespace, name)
+       SELECT $1, kind, uid, namespace, name FROM last WHERE type <> 'DELETED' ON CONFLICT DO NOTHING
      )
      UPDATE clusters SET live_through = $3 WHERE name = $1`,
     [cluster, after, through],
