@@ -8,7 +8,7 @@ export class Alerts1798000000003 implements MigrationInterface {
         group_key text COLLATE "C" NOT NULL,
         cluster text COLLATE "C" NOT NULL,
         anomaly_id text COLLATE "C",
-        facets json NOT NULL,
+        facets jsonb NOT NULL,
         details json NOT NULL,
         firing boolean NOT NULL,
         changed_at timestamptz NOT NULL,
@@ -32,10 +32,11 @@ export class Alerts1798000000003 implements MigrationInterface {
         namespaces text[] COLLATE "C",
         rule text,
         anomalies text[] NOT NULL,
-        follows bigint[] NOT NULL,
+        follows timestamptz[] NOT NULL,
         message json NOT NULL,
         state text NOT NULL DEFAULT 'pending',
         created_at timestamptz NOT NULL,
+        queued_at timestamptz NOT NULL DEFAULT now(),
         next_attempt_at timestamptz DEFAULT now(),
         ended_at timestamptz,
         tries integer NOT NULL DEFAULT 0,
@@ -43,7 +44,7 @@ export class Alerts1798000000003 implements MigrationInterface {
         error text
       );
       COMMENT ON COLUMN deliveries.namespaces IS 'Null where the message tells of anything outside a namespace';
-      COMMENT ON COLUMN deliveries.follows IS 'For a resolution, the deliveries that announced what it resolves';
+      COMMENT ON COLUMN deliveries.follows IS 'For a resolution, created_at of the deliveries that announced it';
       CREATE INDEX deliveries_pending ON deliveries (webhook, group_key, id) WHERE state = 'pending';
       CREATE INDEX deliveries_group ON deliveries (group_key, created_at);
 

@@ -31,9 +31,9 @@ export interface Alert {
   details: Details;
 }
 
-/** Stays the same when an anomaly resolves and comes back under another id. */
+/** Stays the same when an anomaly resolves and comes back under another id. Sorts by name. */
 export const alertKey = ({ facets, details }: Alert): string =>
-  `${facets.cluster}/${facets.rule}/${details.subject.uid}`;
+  [facets.cluster, facets.rule, details.subject.namespace, details.subject.name, details.subject.uid].join('/');
 
 /** Alerts with the same key share their messages. */
 export const groupKey = ({ cluster, rule, driver }: Facets): string => `${cluster}/${rule}/${driver ?? ''}`;

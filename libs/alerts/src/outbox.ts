@@ -1,6 +1,7 @@
 import { iso } from '#domain/time';
 import type { EntityManager } from 'typeorm';
 import { alertKey, groupKey, type Alert } from './alert.js';
+import { lockAlerts } from './lock.js';
 
 /**
  * Notes alerts that opened or resolved (`details.resolvedAt` tells which), in the order in which they did.
@@ -18,7 +19,7 @@ export async function recordAlerts(
   await manager.query(
     `INSERT INTO alerts AS old (key, group_key, cluster, anomaly_id, facets, details, firing, changed_at, due_at)
      SELECT *, $8::timestamptz, $9::timestamptz
-     FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::json[], $6::json[], $7::boolean[])
+     FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::jsonb[], $6::json[], $7::boolean[])
      ON CONFLICT (key) DO UPDATE SET
        anomaly_id = excluded.anomaly_id, facets = excluded.facets, details = excluded.details,
        firing = excluded.firing, changed_at = excluded.changed_at,
@@ -36,5 +37,16 @@ export async function recordAlerts(
       iso(now),
       iso(now + groupWait),
     ],
+  );
+}
+
+/** Has every open alert planned anew, since routes or silences may have changed. Needs a transaction. */
+export async function reconsiderAlerts(manager: EntityManager, now: number, cluster?: string): Promise<void> {
+  await lockAlerts(manager);
+  await manager.query(
+    `UPDATE alerts SET due_at = $1 WHERE key IN (
+       SELECT key FROM alerts WHERE firing AND (due_at IS NULL OR due_at > $1) AND cluster = coalesce($2, cluster)
+       FOR UPDATE SKIP LOCKED)`,
+    [iso(now), cluster],
   );
 }
