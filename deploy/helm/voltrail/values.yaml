@@ -1,0 +1,114 @@
+image:
+  # Build the Dockerfile and push it to a registry that your nodes can reach.
+  repository: voltrail
+  # By default the chart's appVersion.
+  tag: ''
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+# The name under which this cluster is recorded. By default `in-cluster`.
+cluster: ''
+# Installs the watcher alone, to record a further cluster into the database of a full install.
+watcherOnly: false
+# Where people reach the page. By default the Ingress's address.
+publicUrl: ''
+# The content of voltrail.yaml. It is kept in a ConfigMap, so refer to secrets by variable or file.
+config: {}
+logLevel: info
+logFormat: json
+
+# Each of these four names a key of a Secret that you have made in the release's namespace.
+database:
+  existingSecret: voltrail
+  key: DATABASE_URL
+auth:
+  # Set it to '' where `config.access` has the tokens or issuers.
+  existingSecret: voltrail
+  key: VOLTRAIL_API_TOKEN
+  # Lets anyone who can reach the API read and operate, if no token or issuer is set.
+  allowUnauthenticated: false
+slack:
+  existingSecret: ''
+  key: SLACK_WEBHOOK_URL
+redis:
+  existingSecret: ''
+  key: REDIS_URL
+
+watch:
+  # Watches, and may read, these namespaces alone.
+  namespaces: []
+  excludeNamespaces: []
+
+rbac:
+  create: true
+  # With `watch.namespaces`, false leaves out the ClusterRole, and so volumes and classes go unrecorded.
+  clusterScoped: true
+
+# Each of the four below also takes `database` (a login of its own), `env`, `envFrom`, `volumes`, `volumeMounts`,
+# `podAnnotations`, `podLabels`, `nodeSelector`, `tolerations`, `affinity` and `priorityClassName`.
+watcher:
+  # One records, and the others stand by.
+  replicas: 2
+  maxUnavailable: 1
+  resources:
+    requests: { cpu: 50m, memory: 256Mi }
+    limits: { memory: 512Mi }
+worker:
+  replicas: 2
+  maxUnavailable: 1
+  resources:
+    requests: { cpu: 100m, memory: 256Mi }
+    limits: { memory: 512Mi }
+api:
+  replicas: 2
+  maxUnavailable: 1
+  resources:
+    requests: { cpu: 100m, memory: 256Mi }
+    limits: { memory: 512Mi }
+migrate:
+  # A Job that runs before each install and upgrade.
+  enabled: true
+  resources:
+    requests: { cpu: 100m, memory: 128Mi }
+    limits: { memory: 512Mi }
+
+# Set the user and group to null on OpenShift, which assigns its own.
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 1000
+  runAsGroup: 1000
+  seccompProfile: { type: RuntimeDefault }
+
+ingress:
+  enabled: false
+  className: ''
+  host: ''
+  # The Secret with the host's certificate.
+  tlsSecret: ''
+  annotations: {}
+
+networkPolicy:
+  enabled: false
+  # Peers that may reach the API, and peers that may scrape every role. Nothing else may connect.
+  apiFrom: []
+  metricsFrom: []
+  # Egress rules. If there are any, all other egress but DNS is denied.
+  egress: []
+
+# These two need the Prometheus Operator.
+serviceMonitor:
+  enabled: false
+  interval: 30s
+  labels: {}
+  # The token with which the API is scraped. By default that of `auth`.
+  token:
+    existingSecret: ''
+    key: token
+prometheusRule:
+  enabled: false
+  labels: {}
+
+# A ConfigMap for Grafana's sidecar.
+dashboard:
+  enabled: false
+  labels: { grafana_dashboard: '1' }
