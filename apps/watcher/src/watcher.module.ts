@@ -1,4 +1,6 @@
 import { Module } from '@nestjs/common';
+import { WatcherMetrics } from './watcher-metrics.js';
+import { WatcherService } from './watcher.service.js';
 
-@Module({})
+@Module({ providers: [WatcherMetrics, WatcherService] })
 export class WatcherModule {}

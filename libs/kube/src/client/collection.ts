@@ -137,7 +137,7 @@ async function* events(chunks: AsyncIterable<string>): AsyncGenerator<WatchEvent
     const lines = chunk.split('\n');
     lines[0] = rest + lines[0];
     rest = lines.pop() ?? '';
-    if (rest.length > MAX_EVENT) throw new KubeError('malformed', 'The API server sent an event of over 16 MiB.');
+    if (rest.length > MAX_EVENT) throw new KubeError('bad-event', 'The API server sent an event of over 16 MiB.');
     const batch: WatchEvent[] = [];
     try {
       for (const line of lines) if (line.trim() !== '') batch.push(parseEvent(line));
@@ -150,12 +150,12 @@ async function* events(chunks: AsyncIterable<string>): AsyncGenerator<WatchEvent
 }
 
 function parseEvent(line: string): WatchEvent {
-  const event = parseObject(line);
-  const { type } = event;
-  const object = record(event.object);
+  const { type, object: given } = parseObject(line) ?? {};
+  const object = record(given);
   if (type === 'ERROR') throw statusError(object);
-  if (type === 'ADDED' || type === 'MODIFIED' || type === 'DELETED' || type === 'BOOKMARK') {
-    return { type, object, resourceVersion: versionOf(object) };
+  const resourceVersion = text(record(object.metadata).resourceVersion);
+  if (resourceVersion && (type === 'ADDED' || type === 'MODIFIED' || type === 'DELETED' || type === 'BOOKMARK')) {
+    return { type, object, resourceVersion };
   }
-  throw new KubeError('malformed', 'The API server sent a watch event of an unknown type.');
+  throw new KubeError('bad-event', 'A watch sent a line that is no event. Check any proxy before the API server.');
 }

@@ -37,7 +37,9 @@ export class KubeConnection {
   }
 
   async get(path: string, options: ReadOptions): Promise<KubeObject> {
-    return parseObject(await collect(await this.open(path, options)));
+    const object = parseObject(await collect(await this.open(path, options)));
+    if (object) return object;
+    throw new KubeError('malformed', "The API server's answer is not JSON. Check the kubeconfig's server address.");
   }
 
   /** Resolves once the server has accepted the request. The socket is read only as fast as the text is consumed. */
@@ -151,21 +153,16 @@ function unreachable(server: string, error: unknown): KubeError {
   return new KubeError('unreachable', `The API server ${server} cannot be reached (${cause}). ${fix}`);
 }
 
-export function parseObject(json: string): KubeObject {
+export function parseObject(json: string): KubeObject | undefined {
   try {
     return record(JSON.parse(json));
   } catch {
-    throw new KubeError('malformed', "The API server's answer is not JSON. Check the kubeconfig's server address.");
+    return undefined;
   }
 }
 
 function refusal({ statusCode, statusMessage, headers }: IncomingMessage, body: string): KubeError {
-  let status: KubeObject;
-  try {
-    status = parseObject(body);
-  } catch {
-    status = { message: statusMessage };
-  }
+  const status = parseObject(body) ?? { message: statusMessage };
   const details = { retryAfterSeconds: Number(headers['retry-after']), ...record(status.details) };
   return statusError({ ...status, code: statusCode, details });
 }

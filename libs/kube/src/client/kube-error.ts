@@ -7,6 +7,7 @@ export type KubeFailure =
   | 'expired'
   | 'throttled'
   | 'malformed'
+  | 'bad-event'
   | 'server';
 
 /** A failure to read a cluster. The message is one line with the cause and, where there is one, the fix. */

@@ -1,0 +1,30 @@
+import { THIS_PROCESS } from '#event-log/leases';
+import { codeOf } from '#platform/errors';
+
+/** Tells when a lease's holder has stopped, so that a restart need not wait for the lease to run out. */
+export class Holders {
+  private lastPresumed?: string;
+
+  /** A wrong yes is safe, since it only ends that holder's turn. */
+  hasStopped(holder: string): boolean {
+    // We lost the database before we could release the lease.
+    if (holder === THIS_PROCESS) return true;
+    // Containers can share a host name without seeing each other's processes. A holder that came back is alive.
+    if (holder === this.lastPresumed || !seemsGone(holder)) return false;
+    this.lastPresumed = holder;
+    return true;
+  }
+}
+
+function seemsGone(holder: string): boolean {
+  const [host, pid] = holder.split(':');
+  if (host !== THIS_PROCESS.split(':')[0]) return false;
+  // A restarted container gives its process the same pid again.
+  if (Number(pid) === process.pid) return true;
+  try {
+    process.kill(Number(pid), 0);
+    return false;
+  } catch (error) {
+    return codeOf(error) === 'ESRCH';
+  }
+}

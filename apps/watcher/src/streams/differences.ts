@@ -1,0 +1,79 @@
+import { isDeepStrictEqual } from 'node:util';
+import { isReduced, reducedContent } from '#domain/kubernetes/keep';
+import type { KubeObject } from '#domain/kubernetes/objects';
+import { objectDraft } from '#domain/log/drafts';
+import type { ObjectDraft } from '#domain/log/entry';
+import { limitNesting } from '#domain/log/nesting';
+import { inBatches } from '#event-log/batches';
+import { liveUids } from '#event-log/live-objects';
+import { latestVersions } from '#event-log/read';
+import { columnText } from '#event-log/sql';
+import type { Collection } from '#kube/client/collection';
+import type { Target } from '../target.js';
+
+const DELETIONS_PER_BATCH = 500;
+
+export interface Differences {
+  drafts: ObjectDraft[];
+  /** The list's. */
+  resourceVersion: string;
+}
+
+/**
+ * Lists a collection and yields, page by page, the entries that would make the log agree with it. Only names and uids
+ * are held for the whole list.
+ */
+export async function* differences(
+  { manager, cluster }: Target,
+  collection: Collection,
+  signal: AbortSignal,
+): AsyncGenerator<Differences> {
+  const { kind, namespace, excludeNamespaces } = collection.selection;
+  const unlisted = new Set<string>();
+  const uidByName = new Map<string, string>();
+  for await (const uids of liveUids(manager, cluster, kind, namespace)) {
+    const page = [...(await latestVersions(manager, cluster, uids)).values()];
+    for (const live of page.filter((object) => !excludeNamespaces.includes(object.namespace ?? ''))) {
+      unlisted.add(live.uid);
+      uidByName.set(nameOf(live), live.uid);
+    }
+  }
+
+  const deletionsOf = async (uids: string[]): Promise<ObjectDraft[]> =>
+    [...(await latestVersions(manager, cluster, uids)).values()].flatMap(
+      ({ object }) => objectDraft({ observedAt: Date.now(), type: 'DELETED', origin: 'inferred', object }) ?? [],
+    );
+
+  let resourceVersion = '';
+  for await (const page of collection.list(signal)) {
+    ({ resourceVersion } = page);
+    const observedAt = Date.now();
+    const listed = page.items.flatMap(
+      (object) => objectDraft({ observedAt, type: 'ADDED', origin: 'list', object }) ?? [],
+    );
+    const uids = listed.map(({ uid }) => columnText(uid));
+    for (const uid of uids) unlisted.delete(uid);
+    // The earlier bearer of a name ends first, so that the log never shows two objects of one name.
+    const namesakes = listed.flatMap((draft) => uidByName.get(nameOf(draft)) ?? []);
+    const drafts = await deletionsOf(namesakes.filter((uid) => unlisted.delete(uid)));
+    const logged = await latestVersions(manager, cluster, uids);
+    for (const draft of listed) {
+      const last = logged.get(columnText(draft.uid));
+      if (!last || last.type === 'DELETED') drafts.push(draft);
+      else if (!isSame(kind, last.object, limitNesting(draft.object))) drafts.push({ ...draft, type: 'MODIFIED' });
+    }
+    yield { drafts, resourceVersion };
+  }
+  for await (const uids of inBatches(unlisted, DELETIONS_PER_BATCH)) {
+    signal.throwIfAborted();
+    yield { drafts: await deletionsOf(uids), resourceVersion };
+  }
+}
+
+const nameOf = ({ namespace, name }: { namespace: string | null; name: string }): string => `${namespace}/${name}`;
+
+/** By content, since a restored etcd hands out resourceVersions again. A newer API version alone is no change. */
+const isSame = (kind: string, logged: KubeObject, listed: KubeObject): boolean =>
+  isReduced(kind)
+    ? reducedContent(logged) === reducedContent(listed)
+    : isDeepStrictEqual({ ...logged, apiVersion: null }, { ...listed, apiVersion: null });
