@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { BadSelector, parseSelector } from '#domain/kubernetes/label-selector';
 import { parseDuration } from '#domain/time';
+import { DELETED } from '#read-model/queries/stored';
 
 const once = {
   error: ({ input }: { input?: unknown }) => (input === undefined ? 'is required' : 'must be given once'),
@@ -27,7 +28,7 @@ export const choice = <const T extends readonly string[]>(values: T): z.ZodEnum<
 export const oneOrMore = <const T extends readonly string[]>(values: T): z.ZodType<T[number][] | undefined> =>
   z.preprocess((value) => [value].flat().join(',').split(','), z.array(choice(values))).optional();
 
-const LAST_TIME = Date.parse('9999-12-31T23:59:59.999Z');
+export const LAST_TIME = Date.parse('9999-12-31T23:59:59.999Z');
 const absoluteTime = z.union([z.iso.datetime({ offset: true }), z.iso.date()]);
 
 /** Milliseconds since 1970, within what PostgreSQL and RFC 3339 can both spell. */
@@ -78,6 +79,14 @@ export const listFilters = {
   storageClass: textParameter.optional(),
   ...periodFilters,
 };
+
+export const uidParameter = textParameter.optional().describe('Picks one of the claims that have borne the name');
+
+export const actorParameter = textParameter.optional().describe('A user, an impersonator or a tool');
+
+export const orderParameter = choice(['asc', 'desc']).default('asc').describe('`desc` is newest first');
+
+export const deletedParameter = choice(DELETED).describe('`true` lists deleted ones too, and `only` no others');
 
 export const CLAIM_ROUTE = 'v1/clusters/:cluster/namespaces/:namespace/claims/:name';
 

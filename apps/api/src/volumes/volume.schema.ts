@@ -3,7 +3,7 @@ import { claimKey } from '#domain/kubernetes/claim';
 import type { VolumeClass } from '#domain/kubernetes/classes';
 import { locate } from '#domain/kubernetes/location';
 import type { Volume } from '#domain/kubernetes/volume';
-import type { Stored } from '#read-model/queries/stored';
+import type { VolumeRow } from '#read-model/queries/volumes';
 import { lifetimeSchema, toLifetime } from '../history/lifetime.js';
 import { maybeText } from '../http/fields.js';
 
@@ -52,11 +52,7 @@ export const volumeSchema = z
   .meta({ id: 'Volume' });
 export type VolumeItem = z.output<typeof volumeSchema>;
 
-export function toVolume(
-  volume: Stored<Volume>,
-  storageClass: VolumeClass | undefined,
-  statefulSet: string | null,
-): VolumeItem {
+export function toVolume({ volume, volumeClass, statefulSet }: VolumeRow): VolumeItem {
   const { view } = volume;
   return {
     cluster: volume.cluster,
@@ -70,7 +66,7 @@ export function toVolume(
     statefulSet,
     inTreePlugin: view.inTreePlugin ?? null,
     provisionedBy: view.provisionedBy ?? null,
-    ...toVolumeFacts(view, storageClass),
+    ...toVolumeFacts(view, volumeClass ?? undefined),
     ...toLifetime(volume),
   };
 }

@@ -21,3 +21,6 @@ export const allows = (scope: Scope, cluster: string, namespace: string | null):
   );
 
 export const isUnlimited = (scope: Scope): boolean => scope.some((area) => !area.clusters && !area.namespaces);
+
+/** The clusters of a scope, whole. */
+export const everyNamespace = (scope: Scope): Scope => scope.map(({ clusters }) => ({ clusters }));

@@ -3,19 +3,23 @@ import type { Scope } from '#domain/access/scope';
 import { INTEGER_LABEL, type Requirement } from '#domain/kubernetes/label-selector';
 import { all, among, any, given, timestamp, type Condition } from './sql.js';
 
+/** It includes `since` and excludes `until`. */
+export interface Period {
+  since?: number;
+  until?: number;
+}
+
 /**
  * What every list and report is narrowed by. Labels, StatefulSet and class are those of a claim: anything else matches
- * through the claim that it belongs to. The period includes `since` and excludes `until`.
+ * through the claim that it belongs to.
  */
-export interface Filter {
+export interface Filter extends Period {
   scope: Scope;
   cluster?: string;
   namespace?: string;
   labelSelector?: Requirement[];
   statefulSet?: string;
   storageClass?: string;
-  since?: number;
-  until?: number;
 }
 
 export const inScope = (scope: Scope, cluster: Sql, namespace: Sql): Sql =>
@@ -26,7 +30,7 @@ export const inPlace = (filter: Filter, cluster: Sql, namespace: Sql): Sql =>
   all([inScope(filter.scope, cluster, namespace), among(cluster, filter.cluster), among(namespace, filter.namespace)]);
 
 /** Whether the stretch from `first` to `last` touches the period. */
-export const inPeriod = ({ since, until }: Pick<Filter, 'since' | 'until'>, first: Sql, last = first): Sql =>
+export const inPeriod = ({ since, until }: Period, first: Sql, last = first): Sql =>
   all([
     given(since, (time) => sql`${last} >= ${timestamp(time)}`),
     given(until, (time) => sql`${first} < ${timestamp(time)}`),
@@ -121,3 +125,17 @@ export const anomalyConditions = (filter: Filter): Sql =>
     throughClaim({ statefulSet: filter.statefulSet }, sql`c.uid = a.claim_uid AND c.generation = a.generation`),
     inPeriod(filter, sql`a.opened_at`, sql`coalesce(a.resolved_at, 'infinity')`),
   ]);
+
+/** For what no namespace owns, such as a class: whoever asks for less than its whole cluster finds it through a claim. */
+export function throughClaims(filter: Filter, cluster: Sql, link = sql`TRUE`): Sql {
+  const claims = all([
+    sql`c.cluster = ${cluster}`,
+    link,
+    inPlace(filter, sql`c.cluster`, sql`c.namespace`),
+    claimTraits(filter),
+  ]);
+  return any([
+    !asksForTraits(filter) && inPlace(filter, cluster, sql`NULL::text`),
+    sql`EXISTS (SELECT FROM current_claims c WHERE ${claims} OFFSET 0)`,
+  ]);
+}

@@ -1,0 +1,53 @@
+import type { Actor } from '../audit/actor.js';
+import type { ObjectRef } from '../kubernetes/objects.js';
+import { iso } from '../time.js';
+import type { Change } from './changes.js';
+import type { Version } from './version.js';
+
+export const MOMENT_TYPES = [
+  'claim-change',
+  'volume-change',
+  'class-change',
+  'request',
+  'refused',
+  'event',
+  'interruption',
+] as const;
+
+/** Something on a claim's timeline that is neither an operation nor an anomaly. */
+export interface Moment {
+  type: (typeof MOMENT_TYPES)[number];
+  at: string;
+  /** The end of an interruption, or the last time of an Event that repeated. */
+  until: string | null;
+  seq: number;
+  subject: ObjectRef | null;
+  summary: string;
+  /** An Event's reason, a refusal's HTTP status, an interruption's mode, or the type of a change's log entry. */
+  reason: string;
+  warning: boolean;
+  count: number;
+  changes: Change[];
+  actor: Actor | null;
+}
+
+export const moment = (
+  fields: Pick<Moment, 'type' | 'at' | 'seq' | 'summary' | 'reason'> & Partial<Moment>,
+): Moment => ({
+  until: null,
+  subject: null,
+  warning: false,
+  count: 1,
+  changes: [],
+  actor: null,
+  ...fields,
+});
+
+export function versionMoment(type: Moment['type'], { entry }: Version, summary: string, changes: Change[]): Moment {
+  const { kind, namespace, name, uid, seq } = entry;
+  const subject = { kind, namespace, name, uid };
+  return moment({ type, at: iso(entry.observedAt), seq, subject, summary, reason: entry.type, changes });
+}
+
+export const inOrder = (moments: Moment[]): Moment[] =>
+  moments.toSorted((a, b) => Date.parse(a.at) - Date.parse(b.at) || a.seq - b.seq);

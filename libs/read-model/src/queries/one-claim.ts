@@ -1,0 +1,127 @@
+import sql, { type Sql } from 'sql-template-tag';
+import type { EntityManager } from 'typeorm';
+import type { Anomaly } from '#domain/anomalies/anomaly';
+import type { EventFact } from '#domain/fold/facts';
+import { claimKey, type Claim } from '#domain/kubernetes/claim';
+import { CLAIM } from '#domain/kubernetes/objects';
+import type { Pod } from '#domain/kubernetes/pod';
+import { claimFamily } from '#domain/kubernetes/stateful-set';
+import type { Volume } from '#domain/kubernetes/volume';
+import type { Operation } from '#domain/operations/operation';
+import { concernsClaim } from './anomalies.js';
+import type { ClaimName } from './claims.js';
+import { inPeriod, type Period } from './filter.js';
+import { all, among, millis, rows } from './sql.js';
+import { lifeIn, stored, type Stored } from './stored.js';
+
+// What belongs to one claim's name, newest first. The caller has checked that the name is within its scope.
+
+/** Whatever touches the period, up to a number. */
+export interface Window extends Period {
+  limit: number;
+}
+
+async function values<Value>(manager: EntityManager, query: Sql): Promise<Value[]> {
+  return (await rows<{ value: Value }>(manager, query)).map(({ value }) => value);
+}
+
+const named = ({ cluster, namespace, name }: ClaimName): Sql =>
+  sql`cluster = ${cluster} AND namespace = ${namespace} AND name = ${name}`;
+
+/** The claims that have borne the name. */
+export const claimsNamed = (
+  manager: EntityManager,
+  name: ClaimName,
+  window: Window & { uid?: string },
+): Promise<Stored<Claim>[]> =>
+  values(
+    manager,
+    sql`SELECT ${stored('c')} AS value FROM current_claims c
+        WHERE ${all([named(name), among(sql`c.uid`, window.uid), lifeIn('c', window)])}
+        ORDER BY c.first_seq DESC LIMIT ${window.limit}`,
+  );
+
+/** Those of which the fold understood no version are among them. */
+export const uidsNamed = (manager: EntityManager, name: ClaimName): Promise<string[]> =>
+  values(
+    manager,
+    sql`SELECT uid AS value FROM current_claims WHERE ${named(name)}
+        UNION SELECT uid COLLATE "C" FROM current_problems WHERE ${named(name)} AND kind = ${CLAIM}`,
+  );
+
+export const volumesNamed = (
+  manager: EntityManager,
+  cluster: string,
+  names: string[],
+  window: Window,
+): Promise<Stored<Volume>[]> =>
+  values(
+    manager,
+    sql`SELECT ${stored('v')} AS value FROM current_volumes v
+        WHERE ${all([sql`v.cluster = ${cluster}`, among(sql`v.name`, names), lifeIn('v', window)])}
+        ORDER BY v.first_seq DESC LIMIT ${window.limit}`,
+  );
+
+export const podsOf = (manager: EntityManager, claim: ClaimName, window: Window): Promise<Stored<Pod>[]> =>
+  values(
+    manager,
+    sql`SELECT ${stored('p')} AS value FROM current_pods p
+        WHERE p.cluster = ${claim.cluster} AND p.namespace = ${claim.namespace}
+          AND p.claims @> ${JSON.stringify([claim.name])}::jsonb AND ${lifeIn('p', window)}
+        ORDER BY p.first_seq DESC LIMIT ${window.limit}`,
+  );
+
+export async function statefulSetOf(
+  manager: EntityManager,
+  claim: Stored<Claim>,
+  period: Period,
+): Promise<string | null> {
+  const [name] = await values<string>(
+    manager,
+    sql`SELECT s.name AS value FROM current_stateful_sets s
+        WHERE s.cluster = ${claim.cluster} AND s.namespace = ${claim.view.namespace}
+          AND s.families ? ${claimFamily(claim.view.name)} AND ${lifeIn('s', period)}
+        ORDER BY s.first_seq DESC LIMIT 1`,
+  );
+  return name ?? null;
+}
+
+export const operationsOf = (
+  manager: EntityManager,
+  cluster: string,
+  claimUids: string[],
+  window: Window,
+): Promise<Operation[]> =>
+  values(
+    manager,
+    sql`SELECT o.body AS value FROM (SELECT * FROM current_operations WHERE claim_uid = ANY (${claimUids}) OFFSET 0) o
+        WHERE o.cluster = ${cluster} AND ${inPeriod(window, sql`o.started_at`, sql`coalesce(o.ended_at, 'infinity')`)}
+        ORDER BY o.started_at DESC, o.id DESC LIMIT ${window.limit}`,
+  );
+
+/** `OFFSET 0` keeps the planner on the claim's index, where it might walk all anomalies by time to fill the limit. */
+export const anomaliesOf = (manager: EntityManager, claim: ClaimName, window: Window): Promise<Anomaly[]> =>
+  values(
+    manager,
+    sql`SELECT a.body AS value
+        FROM (SELECT * FROM current_anomalies a WHERE ${concernsClaim(sql`${claimKey(claim)}::text`)} OFFSET 0) a
+        WHERE a.cluster = ${claim.cluster} AND a.namespace = ${claim.namespace}
+          AND ${inPeriod(window, sql`a.opened_at`, sql`coalesce(a.resolved_at, 'infinity')`)}
+        ORDER BY a.opened_at DESC, a.id DESC LIMIT ${window.limit}`,
+  );
+
+/** `about` holds keys of the form `kind/namespace/name`. An Event lasts from its first time to its latest entry. */
+export const eventsAbout = (
+  manager: EntityManager,
+  cluster: string,
+  about: string[],
+  window: Window,
+): Promise<EventFact[]> => {
+  const firstAt = sql`coalesce(to_timestamp((view ->> 'firstAt')::float8 / 1000), observed_at)`;
+  return rows(
+    manager,
+    sql`SELECT view AS event, seq::float8 AS seq, ${millis(sql`observed_at`)} AS "observedAt" FROM current_events
+        WHERE about = ANY (${about}) AND cluster = ${cluster} AND ${inPeriod(window, firstAt, sql`observed_at`)}
+        ORDER BY seq DESC LIMIT ${window.limit}`,
+  );
+};
