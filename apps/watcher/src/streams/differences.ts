@@ -5,7 +5,7 @@ import { objectDraft } from '#domain/log/drafts';
 import type { ObjectDraft } from '#domain/log/entry';
 import { limitNesting } from '#domain/log/nesting';
 import { inBatches } from '#event-log/batches';
-import { liveUids } from '#event-log/live-objects';
+import { liveObjects } from '#event-log/live-objects';
 import { latestVersions } from '#event-log/read';
 import { columnText } from '#event-log/sql';
 import type { Collection } from '#kube/client/collection';
@@ -31,8 +31,7 @@ export async function* differences(
   const { kind, namespace, excludeNamespaces } = collection.selection;
   const unlisted = new Set<string>();
   const uidByName = new Map<string, string>();
-  for await (const uids of liveUids(manager, cluster, kind, namespace)) {
-    const page = [...(await latestVersions(manager, cluster, uids)).values()];
+  for await (const page of liveObjects(manager, cluster, kind, namespace)) {
     for (const live of page.filter((object) => !excludeNamespaces.includes(object.namespace ?? ''))) {
       unlisted.add(live.uid);
       uidByName.set(nameOf(live), live.uid);
