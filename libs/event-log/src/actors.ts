@@ -19,12 +19,24 @@ type ObjectName = Omit<ObjectRef, 'uid'>;
 
 /**
  * The actor of each entry, in the same order. Audit events are joined here, at read time, so it does not matter
- * whether they or the change reached the log first.
+ * whether they or the change reached the log first. `heads` hides each cluster's entries after a seq.
  */
-export async function actorsOf(manager: EntityManager, refs: readonly EntryRef[]): Promise<(Actor | null)[]> {
+export async function actorsOf(
+  manager: EntityManager,
+  refs: readonly EntryRef[],
+  heads?: ReadonlyMap<string, number>,
+): Promise<(Actor | null)[]> {
   const actors = new Map<string, Map<number, Actor | null>>();
   for (const [cluster, ofCluster] of groupBy(refs, (ref) => ref.cluster)) {
-    actors.set(cluster, await actorsInCluster(manager, cluster, new Set(ofCluster.map((ref) => ref.seq))));
+    actors.set(
+      cluster,
+      await actorsInCluster(
+        manager,
+        cluster,
+        new Set(ofCluster.map((ref) => ref.seq)),
+        heads?.get(cluster) ?? Infinity,
+      ),
+    );
   }
   return refs.map(({ cluster, seq }) => actors.get(cluster)?.get(seq) ?? null);
 }
@@ -33,6 +45,7 @@ async function actorsInCluster(
   manager: EntityManager,
   cluster: string,
   seqs: ReadonlySet<number>,
+  head: number,
 ): Promise<Map<number, Actor | null>> {
   const actors = new Map<number, Actor | null>();
   const versions: ObjectEntry[] = [];
@@ -41,8 +54,12 @@ async function actorsInCluster(
     else if (isChange(entry) && !isReduced(entry.kind)) versions.push(entry);
   }
   if (versions.length === 0) return actors;
-  const audit = groupBy(await auditEntriesFor(manager, cluster, versions), nameOf);
-  for (const history of await changesAround(manager, cluster, versions, audit)) {
+  const audit = groupBy(
+    (await auditEntriesFor(manager, cluster, versions)).filter((entry) => entry.seq <= head),
+    nameOf,
+  );
+  for (const changes of await changesAround(manager, cluster, versions, audit)) {
+    const history = changes.filter(({ version }) => version.seq <= head);
     for (const change of history) {
       const { version } = change;
       if (seqs.has(version.seq)) actors.set(version.seq, actorOf(change, history, audit.get(nameOf(version)) ?? []));

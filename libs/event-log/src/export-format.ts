@@ -1,4 +1,5 @@
 import { integer, isRecord, record, text } from '#domain/kubernetes/fields';
+import { isClusterName } from '#domain/log/cluster-name';
 import { iso, isoOrNull } from '#domain/time';
 import { BrokenChain, type Link, type PrunedRange, type StoredEntry } from './chain.js';
 import { LogRefusal } from './refusal.js';
@@ -41,9 +42,9 @@ export function exportLine(cluster: string, link: Link): string {
 
 /** The cluster that a line was exported from; undefined for a line of anything but an export. */
 export function exportedCluster(fields: Record<string, unknown>): string | undefined {
-  return fields.type === 'EXPORT' || (typeof fields.hash === 'string' && 'seq' in fields)
-    ? text(fields.cluster)
-    : undefined;
+  const isExported = fields.type === 'EXPORT' || (typeof fields.hash === 'string' && 'seq' in fields);
+  const cluster = text(fields.cluster) ?? '';
+  return isExported && isClusterName(cluster) ? cluster : undefined;
 }
 
 /** Throws `BrokenChain` for a line that is not as `exportLine` writes it. */

@@ -3,7 +3,6 @@ import type { KubeObject } from '#domain/kubernetes/objects';
 import type { AuditRecord } from '#domain/log/entry';
 import { InputError } from '../input/input-error.js';
 import { MEBIBYTE } from '../input/limits.js';
-import { splitLines } from '../input/text.js';
 import { auditRecords } from './audit-event.js';
 import { fromCloudAuditLog, gkeClusterOf } from './cloud-audit-log.js';
 
@@ -19,8 +18,8 @@ const LINE_PREFIX = /^\d{4}-\d\d-\d\dT\S+\s+(?:[\w-]+\s+)?/;
 const FORMATS =
   'expected a recording, an export, an audit log of the API server, or its export from CloudWatch or Cloud Logging as JSON';
 
-/** The records about storage in an audit log or a cloud's export of one, given as text in pieces. */
-export async function* readAuditFile(source: string, pieces: AsyncIterable<string>): AsyncGenerator<AuditRecord> {
+/** The records about storage in an audit log or a cloud's export of one, given as batches of lines. */
+export async function* readAuditFile(source: string, pieces: AsyncIterable<string[]>): AsyncGenerator<AuditRecord> {
   let events = 0;
   let gkeCluster: string | undefined;
   for await (const document of documentsIn(source, pieces)) {
@@ -56,11 +55,11 @@ function parsed(json: string): unknown {
 }
 
 /** One JSON value on each line, or indented ones, each of which ends with a bracket at the start of a line. */
-async function* documentsIn(source: string, pieces: AsyncIterable<string>): AsyncGenerator {
+async function* documentsIn(source: string, pieces: AsyncIterable<string[]>): AsyncGenerator {
   let open: string[] = [];
   let openLength = 0;
   let line = 0;
-  for await (const lines of splitLines(source, pieces))
+  for await (const lines of pieces)
     for (const text of lines) {
       line += 1;
       if (open.length > 0 || /^\s*(?:\{\s*$|\[\s*\{?\s*$)/.test(text)) {
