@@ -45,9 +45,10 @@ export class ReadModel1798000000002 implements MigrationInterface {
       CREATE UNIQUE INDEX generations_active ON generations (cluster) WHERE active;
 
       CREATE TABLE fold_state (
-        generation integer NOT NULL,
+        ${OWNER},
         key text COLLATE "C" NOT NULL,
-        state json NOT NULL,
+        state text NOT NULL,
+        reads jsonb,
         due timestamptz,
         idle_since timestamptz,
         PRIMARY KEY (generation, key)

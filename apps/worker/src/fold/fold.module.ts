@@ -1,4 +1,7 @@
 import { Module } from '@nestjs/common';
+import { AlertsModule } from '../alerts/alerts.module.js';
+import { FoldProcessor } from './fold.processor.js';
+import { Folder } from './folder.js';
 
-@Module({})
+@Module({ imports: [AlertsModule], providers: [Folder, FoldProcessor] })
 export class FoldModule {}

@@ -1,3 +1,4 @@
+import type { Moment } from '../anomalies/watches.js';
 import { claimKey } from '../kubernetes/claim.js';
 import type { Metadata } from '../kubernetes/metadata.js';
 import type { Entry, ObjectEntry } from '../log/entry.js';
@@ -63,10 +64,10 @@ export class Fold {
   }
 
   /** Judges a subject anew though nothing happened to it, as is needed after the settings have changed. */
-  review(key: Key, seq: number, watermark: number): void {
+  review(key: Key, moment: Moment): void {
     if (!isSubjectKey(key)) return;
-    this.subjects.settle(key, watermark);
-    this.subjects.evaluate(key, { seq, at: watermark, watermark });
+    this.subjects.settle(key, moment.watermark);
+    this.subjects.evaluate(key, moment);
   }
 
   /** Ends what a slot holds, because another cluster has taken the name. Claims must go before volumes. */

@@ -36,7 +36,7 @@ export class Inspection {
   /** What holds if nothing more happens until `now`. */
   finish(now: number): Conclusions {
     for (const key of this.state.keys()) {
-      if (this.settings.snapshot) this.fold.review(key, this.lastSeq, now);
+      if (this.settings.snapshot) this.fold.review(key, { seq: this.lastSeq, at: now, watermark: now });
       else this.fold.settle(key, now);
     }
     const { operations, anomalies, problems } = this.fold.finish();

@@ -11,13 +11,13 @@ export const record = (value: unknown): KubeObject => (isRecord(value) ? value :
 
 export const records = (value: unknown): KubeObject[] => (Array.isArray(value) ? value.filter(isRecord) : []);
 
-/** Non-empty text. NUL and unpaired surrogates are replaced, since PostgreSQL's text columns cannot hold them. */
+/** Non-empty text. What cannot be stored is replaced: NUL, unpaired surrogates, and the record and unit separators. */
 export function text(value: unknown): string | undefined {
   if (typeof value !== 'string' || value === '') return undefined;
   return UNSTORABLE.test(value) ? value.replace(new RegExp(UNSTORABLE, 'gu'), '\uFFFD') : value;
 }
 // oxlint-disable-next-line no-control-regex
-const UNSTORABLE = /[\0\p{Surrogate}]/u;
+const UNSTORABLE = /[\0\u001E\u001F\p{Surrogate}]/u;
 
 export const texts = (value: unknown): string[] =>
   Array.isArray(value) ? value.flatMap((item) => text(item) ?? []) : [];

@@ -25,7 +25,7 @@ function explain({ claim, around: { kubectl } }: ClaimContext): Explanation {
   const isResizerFault = claim.modifyStatus?.status === '';
   const state = isResizerFault
     ? `The change to class ${claim.currentClass ?? NONE} was reported complete`
-    : `No change of class is pending (the current one is ${claim.currentClass ?? NONE})`;
+    : 'No change of class is pending';
   return {
     summary: `${state}, but the modify status was never cleared. Whatever waits for it to vanish keeps waiting.`,
     evidence: modifyEvidence(claim),

@@ -23,7 +23,7 @@ export const resizerAnnotationMissing: Rule<ClaimContext> = {
     return {
       since: resize.requestedAt,
       explain: () => ({
-        summary: `The resize from ${claim.capacity} to ${claim.request} cannot start: the volume is migrated to ${driver}, and the controller manager has not set the annotation that hands the claim to that driver's resizer. It fails to when the class was recreated with the CSI provisioner.`,
+        summary: `The resize from ${claim.capacity} to ${claim.request} cannot start: the volume is migrated to ${driver}, and the controller manager has not set the annotation that hands the claim to that driver's resizer. The known cause is a class that was recreated with the CSI provisioner.`,
         evidence: [
           ...resizeEvidence(claim),
           ...fields({
