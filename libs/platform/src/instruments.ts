@@ -1,4 +1,4 @@
-import { Registry } from 'prom-client';
+import { collectDefaultMetrics, Registry } from 'prom-client';
 import { Health } from './health.js';
 import type { Settings } from './settings.js';
 
@@ -14,4 +14,10 @@ export function instrumentsOf(settings: Settings): Instruments {
   const instruments = shared.get(settings) ?? { health: new Health(), registry: new Registry() };
   shared.set(settings, instruments);
   return instruments;
+}
+
+export function addProcessMetrics(registry: Registry): void {
+  collectDefaultMetrics({ register: registry });
+  // Gauges that are named like counters, which promtool refuses.
+  for (const kind of ['handles', 'requests', 'resources']) registry.removeSingleMetric(`nodejs_active_${kind}_total`);
 }

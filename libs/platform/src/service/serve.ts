@@ -1,10 +1,9 @@
 import { once } from 'node:events';
 import { type AddressInfo, isIPv6, type Server } from 'node:net';
 import type { INestApplication } from '@nestjs/common';
-import { collectDefaultMetrics } from 'prom-client';
 import { isDatabaseAway } from '../database/connection.js';
 import type { Migrations } from '../database/schema.js';
-import { instrumentsOf } from '../instruments.js';
+import { addProcessMetrics, instrumentsOf } from '../instruments.js';
 import type { Settings } from '../settings.js';
 import { databaseCheck, Dependency, redisCheck } from './dependencies.js';
 import { openWaitingRoom } from './waiting-room.js';
@@ -35,7 +34,7 @@ export async function serve(service: Service, settings: Settings, stopping: Abor
       registry.clear();
     }
     if (stopping.aborted) return;
-    collectDefaultMetrics({ register: registry });
+    addProcessMetrics(registry);
     service.announce(addressOf(running.at(-1)?.getHttpServer() as Server, settings));
     await monitor(service, settings, stopping);
   } finally {
