@@ -11,7 +11,13 @@ const peers = [{ namespaceSelector: { matchLabels: { team: 'platform' } } }];
 const EVERYTHING = {
   cluster: 'main',
   config: { rules: { 'resize-stalled': { grace: '20m' } } },
-  ingress: { enabled: true, host: 'voltrail.example.com', className: 'nginx', tlsSecret: 'tls', annotations: { a: 'b' } },
+  ingress: {
+    enabled: true,
+    host: 'voltrail.example.com',
+    className: 'nginx',
+    tlsSecret: 'tls',
+    annotations: { a: 'b' },
+  },
   networkPolicy: { enabled: true, apiFrom: peers, metricsFrom: peers, egress: [{ ports: [{ port: 5432 }] }] },
   serviceMonitor: { enabled: true, labels: { release: 'prometheus' } },
   prometheusRule: { enabled: true, labels: { release: 'prometheus' } },
@@ -33,12 +39,18 @@ const NAMESPACED = { watcherOnly: true, cluster: 'further', watch: { namespaces:
 let plane: ControlPlane;
 let postgres: Server;
 
-const kubectl = (args: string[], input?: string) => run('kubectl', ['--kubeconfig', plane.kubeconfig, '--cache-dir', plane.directory, '-n', 'voltrail', ...args], { input });
+const kubectl = (args: string[], input?: string) =>
+  run('kubectl', ['--kubeconfig', plane.kubeconfig, '--cache-dir', plane.directory, '-n', 'voltrail', ...args], {
+    input,
+  });
 
 /** The hook is left out, since no kubelet would run its Job. */
 function install(release: string, values: object) {
   const args = ['upgrade', '--install', release, CHART, '--no-hooks', '--namespace', 'voltrail', '--values', '-'];
-  return run('helm', args, { input: JSON.stringify(values), env: { KUBECONFIG: plane.kubeconfig, KUBECACHEDIR: plane.directory } });
+  return run('helm', args, {
+    input: JSON.stringify(values),
+    env: { KUBECONFIG: plane.kubeconfig, KUBECACHEDIR: plane.directory },
+  });
 }
 
 async function defineOperatorKind(kind: string) {
@@ -47,14 +59,22 @@ async function defineOperatorKind(kind: string) {
   const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
   await plane.api.create('/apis/apiextensions.k8s.io/v1/customresourcedefinitions', {
     metadata: { name },
-    spec: { group: 'monitoring.coreos.com', scope: 'Namespaced', names: { kind, plural }, versions: [{ name: 'v1', served: true, storage: true, schema }] },
+    spec: {
+      group: 'monitoring.coreos.com',
+      scope: 'Namespaced',
+      names: { kind, plural },
+      versions: [{ name: 'v1', served: true, storage: true, schema }],
+    },
   });
   await expect.poll(() => kubectl(['api-resources', '-o', 'name'])).toContain(name);
 }
 
 beforeAll(async () => {
   [plane, postgres] = await Promise.all([startControlPlane(), startPostgres()]);
-  const labels = { 'pod-security.kubernetes.io/enforce': 'restricted', 'pod-security.kubernetes.io/warn': 'restricted' };
+  const labels = {
+    'pod-security.kubernetes.io/enforce': 'restricted',
+    'pod-security.kubernetes.io/warn': 'restricted',
+  };
   await ensure(plane.api, '/api/v1/namespaces', { metadata: { name: 'voltrail', labels } });
   await ensure(plane.api, '/api/v1/namespaces', { metadata: { name: 'shop' } });
   await runVoltrail(['migrate'], { env: { DATABASE_URL: postgres.url } });
@@ -66,7 +86,16 @@ test('the API server accepts the chart with every option, and its pods under the
   expect(await install('voltrail', EVERYTHING)).toContain('Open https://voltrail.example.com');
 
   const items = await renderChart(EVERYTHING);
-  const strictly = ['apply', '--server-side', '--dry-run=server', '--validate=strict', '--warnings-as-errors', '--force-conflicts', '-f', '-'];
+  const strictly = [
+    'apply',
+    '--server-side',
+    '--dry-run=server',
+    '--validate=strict',
+    '--warnings-as-errors',
+    '--force-conflicts',
+    '-f',
+    '-',
+  ];
   await kubectl(strictly, JSON.stringify({ apiVersion: 'v1', kind: 'List', items }));
 
   const templates = items.flatMap(({ spec }: { spec?: { template?: object } }) => spec?.template ?? []);
@@ -99,12 +128,19 @@ describe.each([
   test('the watcher records every kind, and can neither read Secrets nor write', async () => {
     await install('voltrail-wide', { cluster: 'wide' });
     await install(release, values);
-    const [watcher, api] = await Promise.all([startContainer(release, 'watcher'), startContainer('voltrail-wide', 'api'), startContainer('voltrail-wide', 'worker')]);
+    const [watcher, api] = await Promise.all([
+      startContainer(release, 'watcher'),
+      startContainer('voltrail-wide', 'api'),
+      startContainer('voltrail-wide', 'worker'),
+    ]);
     const ask = (path: string) => getJson(api.url + path, { authorization: `Bearer ${TOKEN}` });
-    const cluster = async () => (await ask('/v1/clusters')).items.find(({ name }: { name: string }) => name === values.cluster);
+    const cluster = async () =>
+      (await ask('/v1/clusters')).items.find(({ name }: { name: string }) => name === values.cluster);
     await expect.poll(cluster).toMatchObject({ status: 'watching', uid: expect.any(String) });
 
-    const claims = await Promise.all(['default', 'shop'].map((namespace) => createBoundClaim(plane, { namespace, name: release })));
+    const claims = await Promise.all(
+      ['default', 'shop'].map((namespace) => createBoundClaim(plane, { namespace, name: release })),
+    );
     for (const claim of claims) await claim.resize('2Gi');
     const resized = async () => {
       const { items } = await ask(`/v1/operations?cluster=${values.cluster}&outcome=succeeded`);

@@ -35,7 +35,10 @@ describe('refuses', () => {
 });
 
 test('each role gets only the secrets that it uses, and may have its own database login', async () => {
-  const manifests = await renderChart({ slack: { existingSecret: 'slack' }, api: { database: { existingSecret: 'reader' } } });
+  const manifests = await renderChart({
+    slack: { existingSecret: 'slack' },
+    api: { database: { existingSecret: 'reader' } },
+  });
   const secrets = [...ofKind(manifests, 'Deployment'), ...ofKind(manifests, 'Job')].map(({ spec }) => {
     const [{ name, env }] = spec.template.spec.containers;
     const references = env.flatMap(({ valueFrom }: Manifest) => valueFrom?.secretKeyRef ?? []);
@@ -58,7 +61,9 @@ test('a watcher-only install has no other role and does not migrate', async () =
 test('a network policy admits nobody who is not named', async () => {
   const from = [{ podSelector: { matchLabels: { app: 'proxy' } } }];
   const policies = ofKind(await renderChart({ networkPolicy: { enabled: true, apiFrom: from } }), 'NetworkPolicy');
-  expect(Object.fromEntries(policies.map(({ metadata, spec }: Manifest) => [metadata.name, spec.ingress ?? 'nobody']))).toEqual({
+  expect(
+    Object.fromEntries(policies.map(({ metadata, spec }: Manifest) => [metadata.name, spec.ingress ?? 'nobody'])),
+  ).toEqual({
     'voltrail-watcher': 'nobody',
     'voltrail-worker': 'nobody',
     'voltrail-api': [{ ports: [{ port: 'http' }], from }],

@@ -61,7 +61,9 @@ test('only the API is published, on loopback, and Redis is a profile', async () 
   expect(Object.keys(services).toSorted()).toEqual(['api', 'migrate', 'postgres', 'watcher', 'worker']);
   const all = await composeServices({}, '--profile', 'redis');
   expect(all).toHaveProperty('redis');
-  expect(Object.values<{ ports?: object[] }>(all).flatMap(({ ports = [] }) => ports)).toMatchObject([{ host_ip: '127.0.0.1', target: 8080 }]);
+  expect(Object.values<{ ports?: object[] }>(all).flatMap(({ ports = [] }) => ports)).toMatchObject([
+    { host_ip: '127.0.0.1', target: 8080 },
+  ]);
   expect(services.watcher.volumes).toMatchObject([{ read_only: true }, { read_only: true }]);
 });
 
@@ -75,7 +77,12 @@ test("the image's steps and the services' commands give a working install", { ti
 
   // In place of the engine's mounts and network.
   const optionsOf = (name: string, port: number) => {
-    const env = { ...image.env, ...services[name].environment, VOLTRAIL_HOST: '127.0.0.1', VOLTRAIL_PORT: String(port) };
+    const env = {
+      ...image.env,
+      ...services[name].environment,
+      VOLTRAIL_HOST: '127.0.0.1',
+      VOLTRAIL_PORT: String(port),
+    };
     env.DATABASE_URL = env.DATABASE_URL.replace('@postgres:5432/', `@127.0.0.1:${postgres.port}/`);
     for (const { source, target } of services[name].volumes) {
       for (const variable in env) if (env[variable] === target) env[variable] = source;

@@ -10,7 +10,9 @@ const alerts = readFileSync(`${CHART}/files/alerts.yaml`, 'utf8');
 const dashboard = readFileSync(`${CHART}/files/dashboard.json`, 'utf8');
 
 test('the alert rules fire when they should, and only then', async () => {
-  expect(await run('promtool', ['test', 'rules', 'alert-rules.yaml'], { cwd: import.meta.dirname })).toContain('SUCCESS');
+  expect(await run('promtool', ['test', 'rules', 'alert-rules.yaml'], { cwd: import.meta.dirname })).toContain(
+    'SUCCESS',
+  );
 });
 
 test('/metrics is well-formed and has all that the rules and the dashboard ask for', async () => {

@@ -13,7 +13,8 @@ afterAll(() => removeDirectory(scratch));
 
 beforeAll(async () => {
   await copySources(clone);
-  const git = (...args: string[]) => run('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.com', ...args], { cwd: clone });
+  const git = (...args: string[]) =>
+    run('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.com', ...args], { cwd: clone });
   await git('init');
   await git('add', '.');
   await git('commit', '--no-gpg-sign', '-m', 'Test');
@@ -23,7 +24,10 @@ async function expectWorking(bin: string) {
   const command = [bin];
   const checked = await runVoltrail(['check', RESIZE_TRACE, '-o', 'json'], { command });
   expect(JSON.parse(checked.stdout).operations).toMatchObject([{ outcome: 'succeeded' }]);
-  expect(await runVoltrail(['explain', 'resize-stalled'], { command })).toMatchObject({ code: 0, stdout: expect.stringContaining('kubectl') });
+  expect(await runVoltrail(['explain', 'resize-stalled'], { command })).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining('kubectl'),
+  });
 
   const demo = await startVoltrail(['up'], { command });
   onTestFinished(async () => {

@@ -3,7 +3,15 @@ import { MIGRATIONS } from '#migrations/all';
 import { withConnection } from '#platform/database/connection';
 import { migrate } from '#platform/database/schema';
 import { startPostgres, startRedis, type Server } from '../support/servers.js';
-import { getJson, outcomesAt, RESIZE_TRACE, runVoltrail, startVoltrail, type Running, type StartOptions } from '../support/voltrail.js';
+import {
+  getJson,
+  outcomesAt,
+  RESIZE_TRACE,
+  runVoltrail,
+  startVoltrail,
+  type Running,
+  type StartOptions,
+} from '../support/voltrail.js';
 
 async function closing(starting: Promise<Server>) {
   const server = await starting;
@@ -39,8 +47,14 @@ test('the roles wait for a database that is away or not migrated, and outlive it
 
   await allSay(new RegExp(`127.0.0.1:${postgres.port}.*ECONNREFUSED.*Check that PostgreSQL is running`));
   expect((await fetch(`${api.url}/readyz`)).status).toBe(503);
-  expect(await getJson(`${api.url}/v1/claims`)).toMatchObject({ status: 503, detail: expect.stringContaining('ECONNREFUSED') });
-  expect(await runVoltrail(['migrate'], { env })).toMatchObject({ code: 2, stderr: expect.stringMatching(/^voltrail: Cannot use the database.*\n$/) });
+  expect(await getJson(`${api.url}/v1/claims`)).toMatchObject({
+    status: 503,
+    detail: expect.stringContaining('ECONNREFUSED'),
+  });
+  expect(await runVoltrail(['migrate'], { env })).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(/^voltrail: Cannot use the database.*\n$/),
+  });
   expect(api.output().match(/ECONNREFUSED/g)).toHaveLength(1);
 
   await postgres.start();
@@ -99,9 +113,14 @@ test('a running program stops when a later release migrates its database, and do
   const { url } = await closing(startPostgres());
   const env = { DATABASE_URL: url };
   const old = await start('up', { env });
-  await withConnection(url, (client) => client.query("INSERT INTO migrations (timestamp, name) VALUES (1900000000000, 'Later1900000000000')"));
+  await withConnection(url, (client) =>
+    client.query("INSERT INTO migrations (timestamp, name) VALUES (1900000000000, 'Later1900000000000')"),
+  );
   await expect.poll(() => old.child.exitCode).toBe(2);
   for (const command of [['api', '--port', '0'], ['migrate'], ['verify']]) {
-    expect(await runVoltrail(command, { env })).toMatchObject({ code: 2, stderr: expect.stringContaining('newer than this program') });
+    expect(await runVoltrail(command, { env })).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('newer than this program'),
+    });
   }
 });

@@ -10,15 +10,31 @@ export const CHART = `${ROOT}deploy/helm/voltrail`;
 
 /** Without what `npm run` hands down, which would point a nested npm at this checkout and its programs. */
 const environment = {
-  ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(npm_(?!config_(registry|cache|userconfig)$)|NODE_ENV|VITEST)/.test(name))),
-  PATH: process.env.PATH!.split(':').filter((directory) => !directory.includes('node_modules/.bin')).join(':'),
+  ...Object.fromEntries(
+    Object.entries(process.env).filter(
+      ([name]) => !/^(npm_(?!config_(registry|cache|userconfig)$)|NODE_ENV|VITEST)/.test(name),
+    ),
+  ),
+  PATH: process.env
+    .PATH!.split(':')
+    .filter((directory) => !directory.includes('node_modules/.bin'))
+    .join(':'),
   npm_config_prefer_offline: 'true',
   npm_config_audit: 'false',
 };
 
 /** Runs a program to its end and gives its standard output. It throws, with all the output, if the program fails. */
-export async function run(program: string, args: string[], { input, env, ...options }: ExecFileOptions & { input?: string } = {}) {
-  const running = promisify(execFile)(program, args, { ...options, env: { ...environment, ...env }, encoding: 'utf8', maxBuffer: 2 ** 26 });
+export async function run(
+  program: string,
+  args: string[],
+  { input, env, ...options }: ExecFileOptions & { input?: string } = {},
+) {
+  const running = promisify(execFile)(program, args, {
+    ...options,
+    env: { ...environment, ...env },
+    encoding: 'utf8',
+    maxBuffer: 2 ** 26,
+  });
   running.child.stdin?.on('error', () => {}).end(input);
   const { stdout } = await running.catch((error) => {
     throw new Error(`${error.message}\n${error.stdout}`);

@@ -84,7 +84,7 @@ export async function startVoltrail(args: string[], options: StartOptions = {}):
 export const getJson = async (url: string, headers?: Record<string, string>) => (await fetch(url, { headers })).json();
 
 /** A recording of one successful resize. */
-export const RESIZE_TRACE = `${ROOT}test/fixtures/traces/resize-ok.jsonl`;
+export const RESIZE_TRACE = `${ROOT}test/fixtures/traces/resize-online.jsonl`;
 
 export async function outcomesAt(url: string) {
   const { items } = await getJson(`${url}/v1/operations`);

@@ -6,7 +6,14 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { DataDirectory, POSTGRES_MAJOR } from '#embedded-db/data-directory';
 import { createDataDirectory } from '../support/database.js';
 import { removeDirectory, temporaryDirectory } from '../support/processes.js';
-import { getJson, outcomesAt, RESIZE_TRACE, runVoltrail, startVoltrail, type StartOptions } from '../support/voltrail.js';
+import {
+  getJson,
+  outcomesAt,
+  RESIZE_TRACE,
+  runVoltrail,
+  startVoltrail,
+  type StartOptions,
+} from '../support/voltrail.js';
 
 function scratch(directory = temporaryDirectory()) {
   onTestFinished(() => removeDirectory(directory));
@@ -21,7 +28,10 @@ async function up(args: string[], options?: StartOptions) {
   return running;
 }
 
-const oneLine = (pattern: string) => ({ code: 2, stderr: expect.stringMatching(new RegExp(`(^|\n)voltrail: .*${pattern}.*\n$`)) });
+const oneLine = (pattern: string) => ({
+  code: 2,
+  stderr: expect.stringMatching(new RegExp(`(^|\n)voltrail: .*${pattern}.*\n$`)),
+});
 
 test('without a kubeconfig it says so, serves the demo and leaves nothing behind', { timeout: 300_000 }, async () => {
   const [cwd, TMPDIR] = [scratch(), scratch()];
@@ -33,34 +43,41 @@ test('without a kubeconfig it says so, serves the demo and leaves nothing behind
   expect([...readdirSync(cwd), ...readdirSync(TMPDIR)]).toEqual([]);
 });
 
-test('a data directory, however long its path, is shared with commands and survives kill -9', { timeout: 400_000 }, async () => {
-  const directory = join(scratch(), 'my clusters #1 é%20', 'x'.repeat(120));
-  mkdirSync(directory, { recursive: true });
-  renameSync(join(scratch(await createDataDirectory()), 'postgres'), join(directory, 'postgres'));
-  const dataDir = ['--data-dir', directory];
-  const options = { env: { TMPDIR: scratch() } };
+test(
+  'a data directory, however long its path, is shared with commands and survives kill -9',
+  { timeout: 400_000 },
+  async () => {
+    const directory = join(scratch(), 'my clusters #1 é%20', 'x'.repeat(120));
+    mkdirSync(directory, { recursive: true });
+    renameSync(join(scratch(await createDataDirectory()), 'postgres'), join(directory, 'postgres'));
+    const dataDir = ['--data-dir', directory];
+    const options = { env: { TMPDIR: scratch() } };
 
-  const first = await up(dataDir, options);
-  expect(await runVoltrail(['up', ...dataDir, '--port', '0'])).toMatchObject(oneLine('in use by another voltrail'));
-  expect(await runVoltrail(['import', RESIZE_TRACE, '--cluster', 'lab', ...dataDir])).toMatchObject({ code: 0 });
-  await expect.poll(() => outcomesAt(first.url)).toEqual(['succeeded']);
-  expect(statSync(join(directory, 'run')).mode & 0o777).toBe(0o700);
-  await first.stop('SIGKILL');
+    const first = await up(dataDir, options);
+    expect(await runVoltrail(['up', ...dataDir, '--port', '0'])).toMatchObject(oneLine('in use by another voltrail'));
+    expect(await runVoltrail(['import', RESIZE_TRACE, '--cluster', 'lab', ...dataDir])).toMatchObject({ code: 0 });
+    await expect.poll(() => outcomesAt(first.url)).toEqual(['succeeded']);
+    expect(statSync(join(directory, 'run')).mode & 0o777).toBe(0o700);
+    await first.stop('SIGKILL');
 
-  // Whichever comes first runs the database, and keeps it open for the other.
-  const [verified, exported] = await Promise.all([
-    runVoltrail(['verify', ...dataDir]),
-    runVoltrail(['export', '--cluster', 'lab', ...dataDir]),
-  ]);
-  expect([verified, exported]).toMatchObject([{ code: 0 }, { code: 0, stdout: expect.stringContaining('PersistentVolumeClaim') }]);
+    // Whichever comes first runs the database, and keeps it open for the other.
+    const [verified, exported] = await Promise.all([
+      runVoltrail(['verify', ...dataDir]),
+      runVoltrail(['export', '--cluster', 'lab', ...dataDir]),
+    ]);
+    expect([verified, exported]).toMatchObject([
+      { code: 0 },
+      { code: 0, stdout: expect.stringContaining('PersistentVolumeClaim') },
+    ]);
 
-  const second = await up(dataDir, options);
-  expect(await runVoltrail(['rebuild', ...dataDir])).toMatchObject({ code: 0 });
-  expect(await outcomesAt(second.url)).toEqual(['succeeded']);
-  expect(await getJson(`${second.url}/readyz`)).toEqual({ status: 'ready', problems: [] });
-  expect(await second.stop()).toBe(0);
-  expect(second.output()).not.toMatch(/ error /);
-});
+    const second = await up(dataDir, options);
+    expect(await runVoltrail(['rebuild', ...dataDir])).toMatchObject({ code: 0 });
+    expect(await outcomesAt(second.url)).toEqual(['succeeded']);
+    expect(await getJson(`${second.url}/readyz`)).toEqual({ status: 'ready', problems: [] });
+    expect(await second.stop()).toBe(0);
+    expect(second.output()).not.toMatch(/ error /);
+  },
+);
 
 describe('is refused in one line', () => {
   test('a database of another PostgreSQL, which is left as it is', async () => {
@@ -69,7 +86,9 @@ describe('is refused in one line', () => {
     // A PGlite that fails here must not be released until it can carry older directories over: see docs/operating.md.
     expect(readFileSync(version, 'utf8').trim()).toBe(POSTGRES_MAJOR);
     writeFileSync(version, '99\n');
-    expect(await runVoltrail(['verify', '--data-dir', directory])).toMatchObject(oneLine('PostgreSQL 99.*voltrail export'));
+    expect(await runVoltrail(['verify', '--data-dir', directory])).toMatchObject(
+      oneLine('PostgreSQL 99.*voltrail export'),
+    );
     expect(readFileSync(version, 'utf8')).toBe('99\n');
   });
 
@@ -85,7 +104,9 @@ describe('is refused in one line', () => {
 
   test('a kubeconfig that is named but absent, before a database is made', async () => {
     const cwd = scratch();
-    expect(await runVoltrail(['up', '--kubeconfig', 'absent'], { cwd })).toMatchObject(oneLine('absent does not exist'));
+    expect(await runVoltrail(['up', '--kubeconfig', 'absent'], { cwd })).toMatchObject(
+      oneLine('absent does not exist'),
+    );
     expect(readdirSync(cwd)).toEqual([]);
   });
 

@@ -1,9 +1,10 @@
-import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { ENTITIES } from '#event-log/entities';
 import { startApplication } from '#platform/application';
-import type { Settings } from '#platform/settings';
+import type { Role } from '#platform/service/serve';
+import { watchedClusters } from './watched-clusters.js';
 import { WatcherModule } from './watcher.module.js';
 
-export function startWatcher(settings: Settings, listens: boolean): Promise<NestFastifyApplication> {
-  return startApplication(WatcherModule, settings, { entities: ENTITIES, listens });
-}
+export const watcher: Role = {
+  checkSettings: watchedClusters,
+  start: (settings, listens) => startApplication(WatcherModule, settings, { entities: ENTITIES, listens }),
+};

@@ -1,9 +1,17 @@
-import type { NestFastifyApplication } from '@nestjs/platform-fastify';
+import { rulesSchema } from '#domain/anomalies/settings-schema';
 import { ENTITIES } from '#event-log/entities';
 import { startApplication } from '#platform/application';
-import type { Settings } from '#platform/settings';
+import type { Role } from '#platform/service/serve';
+import { readAlertConfig } from './alerts/alert-config.js';
+import { retentionOf } from './retention/retention-settings.js';
 import { WorkerModule } from './worker.module.js';
 
-export function startWorker(settings: Settings, listens: boolean): Promise<NestFastifyApplication> {
-  return startApplication(WorkerModule, settings, { entities: ENTITIES, listens });
-}
+export const worker: Role = {
+  needsQueues: true,
+  checkSettings(settings) {
+    settings.config.section('rules', rulesSchema);
+    readAlertConfig(settings);
+    retentionOf(settings);
+  },
+  start: (settings, listens) => startApplication(WorkerModule, settings, { entities: ENTITIES, listens }),
+};

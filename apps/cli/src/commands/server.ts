@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { configOption, dataDirOption, duration, graceOption, notEmpty, withVariable } from '../options.js';
-import type { Role, ServerFlags } from '../server/flags.js';
+import type { ServerFlags } from '../server/flags.js';
+import type { RoleName } from '../server/role.js';
 
 const PORTS = { api: 8080, watcher: 8081, worker: 8082 };
 
@@ -51,7 +52,8 @@ function define(command: Command, description: string, options: Option[], exampl
   return command.description(description).addHelpText('after', ['\nExamples:', ...examples].join('\n  '));
 }
 
-const runRole = (role: Role) => async (flags: ServerFlags) => (await import('../server/role.js')).runRole(role, flags);
+const runRole = (role: RoleName) => async (flags: ServerFlags) =>
+  (await import('../server/role.js')).runRole(role, flags);
 
 export function addServerCommands(program: Command): void {
   const demo = new Option('--demo', 'serve sample data from a throw-away database').conflicts([

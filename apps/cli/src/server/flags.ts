@@ -3,8 +3,6 @@ import { UserError } from '#platform/errors';
 import { configureLogging } from '#platform/logging';
 import { loadSettings, type Settings } from '#platform/settings';
 
-export type Role = 'watcher' | 'worker' | 'api';
-
 export interface ServerFlags {
   kubeconfig?: string;
   context?: string[];

@@ -1,30 +1,28 @@
 import { MIGRATIONS } from '#migrations/all';
-import { serve, type Start } from '#platform/service/serve';
+import { type Role, serve } from '#platform/service/serve';
 import { stopSignal } from '#platform/service/stop-signal';
 import type { Settings } from '#platform/settings';
-import { configure, requireDatabaseUrl, type Role, type ServerFlags } from './flags.js';
+import { configure, requireDatabaseUrl, type ServerFlags } from './flags.js';
 
-/** Each process loads the code of its own role alone. */
-export const ROLES: Record<Role, (settings: Settings) => Promise<Start>> = {
-  watcher: async () => (await import('#watcher/main')).startWatcher,
-  worker: async () => (await import('#worker/main')).startWorker,
-  async api(settings) {
-    const { checkApiSettings, startApi } = await import('#api/start');
-    checkApiSettings(settings);
-    return startApi;
-  },
+const ROLES = {
+  watcher: async () => (await import('#watcher/main')).watcher,
+  worker: async () => (await import('#worker/main')).worker,
+  api: async () => (await import('#api/main')).api,
 };
+export type RoleName = keyof typeof ROLES;
 
-export async function runRole(role: Role, flags: ServerFlags): Promise<void> {
+/** Loads the code of these roles alone, and refuses settings that one of them cannot run with. */
+export async function loadRoles(names: RoleName[], settings: Settings): Promise<Role[]> {
+  const roles = await Promise.all(names.map((name) => ROLES[name]()));
+  for (const role of roles) role.checkSettings(settings);
+  return roles;
+}
+
+export async function runRole(name: RoleName, flags: ServerFlags): Promise<void> {
   const settings = configure(flags);
   requireDatabaseUrl(settings);
   const stopping = stopSignal();
-  const service = {
-    roles: [await ROLES[role](settings)],
-    migrations: MIGRATIONS,
-    migrates: false,
-    needsQueues: role === 'worker',
-    announce: (url: string) => console.log(`voltrail ${role} is listening on ${url}`),
-  };
-  await serve(service, settings, stopping);
+  const roles = await loadRoles([name], settings);
+  const announce = (url: string): void => console.log(`voltrail ${name} is listening on ${url}`);
+  await serve({ roles, migrations: MIGRATIONS, migrates: false, announce }, settings, stopping);
 }

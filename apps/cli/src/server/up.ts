@@ -11,8 +11,8 @@ import { stopSignal } from '#platform/service/stop-signal';
 import { Settings } from '#platform/settings';
 import { openDataDirectory } from './embedded.js';
 import { ALL_ENTITIES } from './entities.js';
-import { configure, type Role, type ServerFlags } from './flags.js';
-import { ROLES } from './role.js';
+import { configure, type ServerFlags } from './flags.js';
+import { loadRoles, type RoleName } from './role.js';
 
 export async function up(flags: ServerFlags): Promise<void> {
   const settings = new Settings(
@@ -65,12 +65,11 @@ async function upOnDemo(given: Settings, stopping: AbortSignal): Promise<void> {
   }
 }
 
-async function serviceOf(roles: Role[], settings: Settings): Promise<Service> {
+async function serviceOf(roles: RoleName[], settings: Settings): Promise<Service> {
   return {
-    roles: await Promise.all(roles.map((role) => ROLES[role](settings))),
+    roles: await loadRoles(roles, settings),
     migrations: MIGRATIONS,
     migrates: true,
-    needsQueues: true,
     announce: (url) => console.log(`\n  voltrail is ready at ${url}\n`),
   };
 }

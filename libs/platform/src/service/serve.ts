@@ -8,16 +8,20 @@ import type { Settings } from '../settings.js';
 import { databaseCheck, Dependency, redisCheck } from './dependencies.js';
 import { openWaitingRoom } from './waiting-room.js';
 
-/** Starts a role. It answers on the settings' port if it `listens`. */
-export type Start = (settings: Settings, listens: boolean) => Promise<INestApplication>;
+export interface Role {
+  /** Whether an absent Redis makes the process unready. Only a worker is of no use without it. */
+  needsQueues?: boolean;
+  /** Throws a `UserError` for settings that the role cannot run with. It needs no database. */
+  checkSettings(settings: Settings): unknown;
+  /** The application answers on the settings' port if it `listens`. */
+  start(settings: Settings, listens: boolean): Promise<INestApplication>;
+}
 
 export interface Service {
   /** The last of them gets the port. */
-  roles: Start[];
+  roles: Role[];
   migrations: Migrations;
   migrates: boolean;
-  /** Whether an absent Redis makes the process unready. Only a worker is of no use without it. */
-  needsQueues: boolean;
   /** Runs on the migrated database, before the roles start. */
   prepare?(): Promise<void>;
   announce(url: string): void;
@@ -56,10 +60,10 @@ async function start(
     await new Dependency('database', check, health).waitFor(stopping);
     if (stopping.aborted) return false;
     await service.prepare?.();
-    for (const startRole of service.roles) {
-      const listens = startRole === service.roles.at(-1);
+    for (const role of service.roles) {
+      const listens = role === service.roles.at(-1);
       if (listens) await room.close();
-      running.push(await startRole(settings, listens));
+      running.push(await role.start(settings, listens));
     }
     return true;
   } catch (error) {
@@ -80,7 +84,8 @@ async function monitor(service: Service, settings: Settings, stopping: AbortSign
       new Dependency('database', databaseCheck(databaseUrl, service.migrations, { migrates: false }), health),
     );
   }
-  if (redisUrl && service.needsQueues) dependencies.push(new Dependency('redis', redisCheck(redisUrl), health));
+  if (redisUrl && service.roles.some((role) => role.needsQueues))
+    dependencies.push(new Dependency('redis', redisCheck(redisUrl), health));
   await Promise.race([once(stopping, 'abort'), ...dependencies.map((dependency) => dependency.monitor(stopping))]);
 }
 

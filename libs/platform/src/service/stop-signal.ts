@@ -16,7 +16,7 @@ export function stopSignal(): AbortSignal {
     controller.abort();
     setTimeout(() => {
       logger.error('Gave up waiting. Nothing is lost: the next start resumes from the last commit.');
-      process.exit(1);
+      process.exit(3);
     }, DEADLINE).unref();
   };
   process.on('SIGTERM', stop).on('SIGINT', stop).on('SIGHUP', stop);
