@@ -29,7 +29,13 @@ export async function createApi(settings: Settings): Promise<NestFastifyApplicat
       bodyLimit: limits.bodyBytes,
       requestTimeout: REQUEST_TIMEOUT,
       routerOptions: { maxParamLength: MAX_PATH_PARAMETER },
-      frameworkErrors: (error, _request, reply) => sendProblem(reply, error.statusCode ?? 400, error.message),
+      // The router refuses these before any hook has set the security headers, so the answer repeats nothing of the path.
+      frameworkErrors: (error, _request, reply) =>
+        sendProblem(
+          reply,
+          error.statusCode ?? 400,
+          `The path is not percent-encoded properly, or a part of it is over ${MAX_PATH_PARAMETER} characters`,
+        ),
     },
   });
   await protect(app, authenticator, settings);

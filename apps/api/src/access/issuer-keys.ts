@@ -1,8 +1,9 @@
 import { Logger, ServiceUnavailableException } from '@nestjs/common';
-import { createRemoteJWKSet, customFetch, errors, type JWTVerifyGetKey } from 'jose';
+import { createRemoteJWKSet, customFetch, type JWTVerifyGetKey } from 'jose';
 import { Agent, fetch } from 'undici';
 import { z } from 'zod';
 import { SECOND } from '#domain/time';
+import { messageOf } from '#platform/errors';
 import { secureUrl, type IssuerSettings } from './access-settings.js';
 import { readSetting } from './static-tokens.js';
 
@@ -13,10 +14,7 @@ const MAX_RESPONSE_BYTES = 2 ** 20;
 
 const logger = new Logger('Access');
 
-const isTokensFault = (error: unknown): boolean =>
-  error instanceof errors.JWKSNoMatchingKey ||
-  error instanceof errors.JWKSMultipleMatchingKeys ||
-  error instanceof errors.JOSENotSupported;
+const keySetSchema = z.object({ keys: z.array(z.looseObject({})) });
 
 /** An issuer's signing keys. They are found on first use, so that an issuer that is down does not stop the start. */
 export function issuerKeys({ url, jwksUrl, caFile, tokenFile }: IssuerSettings): JWTVerifyGetKey {
@@ -27,42 +25,40 @@ export function issuerKeys({ url, jwksUrl, caFile, tokenFile }: IssuerSettings):
     tokenFile ? { authorization: `Bearer ${readSetting(tokenFile, 'access.issuers').trim()}` } : {};
   credentials();
 
-  async function get(address: string): Promise<unknown> {
-    const signal = AbortSignal.timeout(TIMEOUT);
-    const response = await fetch(address, { dispatcher, signal, redirect: 'error', headers: credentials() });
-    if (response.ok) return response.json();
-    await response.body?.cancel();
-    throw new Error(`${address} answered ${response.status}`);
+  let pausedUntil = 0;
+
+  async function get<T>(address: string, schema: z.ZodType<T>): Promise<T> {
+    if (Date.now() >= pausedUntil) {
+      try {
+        const signal = AbortSignal.timeout(TIMEOUT);
+        const response = await fetch(address, { dispatcher, signal, redirect: 'error', headers: credentials() });
+        const body = await response.text();
+        if (!response.ok) throw new Error(`it answered ${response.status}`);
+        return schema.parse(JSON.parse(body));
+      } catch (error) {
+        const cause = error instanceof z.ZodError ? z.prettifyError(error) : messageOf((error as Error).cause ?? error);
+        logger.warn(`Cannot read ${address}: ${cause.replace(/\s+/g, ' ')}. Check url, jwksUrl, caFile and tokenFile`);
+        pausedUntil = Date.now() + PAUSE;
+      }
+    }
+    throw new ServiceUnavailableException(`The signing keys of ${url} cannot be fetched; the server's log says why`);
   }
 
   async function discover(): Promise<JWTVerifyGetKey> {
     const document = z.object({ issuer: z.literal(url), jwks_uri: secureUrl });
     const address =
-      jwksUrl ?? document.parse(await get(`${url.replace(/\/$/, '')}/.well-known/openid-configuration`)).jwks_uri;
-    return createRemoteJWKSet(new URL(address), { [customFetch]: async () => Response.json(await get(address)) });
+      jwksUrl ?? (await get(`${url.replace(/\/$/, '')}/.well-known/openid-configuration`, document)).jwks_uri;
+    return createRemoteJWKSet(new URL(address), {
+      [customFetch]: async () => Response.json(await get(address, keySetSchema)),
+    });
   }
 
   let keys: Promise<JWTVerifyGetKey> | undefined;
-  let pausedUntil = 0;
-  const unavailable = new ServiceUnavailableException(
-    `The signing keys of ${url} cannot be fetched; the server's log says why`,
-  );
-
   return async (header, token) => {
-    if (Date.now() < pausedUntil) throw unavailable;
-    try {
-      keys ??= discover();
-      return await (
-        await keys
-      )(header, token);
-    } catch (error) {
-      if (isTokensFault(error)) throw error;
-      const { message } = ((error as Error).cause ?? error) as Error;
-      const cause = error instanceof z.ZodError ? z.prettifyError(error).replace(/\s+/g, ' ') : message;
-      logger.warn(`Cannot fetch the signing keys of ${url}: ${cause}. Check url, jwksUrl, caFile and tokenFile`);
+    keys ??= discover().catch((error: unknown) => {
       keys = undefined;
-      pausedUntil = Date.now() + PAUSE;
-      throw unavailable;
-    }
+      throw error;
+    });
+    return (await keys)(header, token);
   };
 }

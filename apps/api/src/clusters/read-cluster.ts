@@ -14,7 +14,7 @@ const MAX_LISTED = 50;
 function statusOf(cluster: Cluster, watched: boolean): string {
   if (cluster.retiredAt !== null) return 'retired';
   if (cluster.source === 'import') return 'imported';
-  return watched ? (cluster.status ?? 'starting') : 'unwatched';
+  return watched ? (cluster.status ?? 'connecting') : 'unwatched';
 }
 
 /** A watcher that never reached the cluster has said nothing of any kind, while a recording covers all unless it says. */

@@ -21,6 +21,7 @@ export const entrySchema = z
     cluster: z.string(),
     seq: z.int(),
     observedAt: time,
+    watermark: time.nullable().describe("The cluster's watermark just before the entry was appended"),
     type: z.enum(TYPES),
     origin: originSchema,
     kind: z.string(),

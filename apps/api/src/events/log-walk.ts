@@ -1,7 +1,7 @@
 import sql, { raw } from 'sql-template-tag';
 import type { EntityManager } from 'typeorm';
 import type { Entry } from '#domain/log/entry';
-import { iso } from '#domain/time';
+import { iso, isoOrNull } from '#domain/time';
 import { actorsOf, mayBeBy } from '#event-log/actors';
 import { ENTRY_COLUMNS } from '#event-log/sql';
 import { candidateUids } from '#read-model/queries/candidates';
@@ -59,10 +59,11 @@ export class LogWalk {
       this.manager,
       found.map(({ seq }) => ({ cluster, seq })),
     );
-    const items = found.map(({ watermark: _, observedAt, object, ...entry }, index) => ({
+    const items = found.map(({ observedAt, watermark, object, ...entry }, index) => ({
       cluster,
       ...entry,
       observedAt: iso(observedAt),
+      watermark: isoOrNull(watermark),
       object: { ...object },
       actor: actors[index] ?? null,
     }));

@@ -12,10 +12,14 @@ function actorOfStep(operation: Operation, step: Step, ofEntry: Actor | null): A
   return ofEntry?.source === 'audit' ? ofEntry : (ofField ?? ofEntry);
 }
 
-/** Gives each step its actor, and each operation that of its request. */
-export async function attribute(manager: EntityManager, operations: Operation[]): Promise<OperationItem[]> {
+/** Gives each step its actor, and each operation that of its request. Audit events past `heads` are left out. */
+export async function attribute(
+  manager: EntityManager,
+  operations: Operation[],
+  heads?: ReadonlyMap<string, number>,
+): Promise<OperationItem[]> {
   const refs = operations.flatMap(({ cluster, steps }) => steps.map(({ seq }) => ({ cluster, seq })));
-  const actors = await actorsOf(manager, refs);
+  const actors = await actorsOf(manager, refs, heads);
   let index = 0;
   return operations.map((operation) => {
     const steps = operation.steps.map((step) => ({
