@@ -1,12 +1,13 @@
 import sql, { type Sql } from 'sql-template-tag';
 import type { EntityManager } from 'typeorm';
-import type { Actor, AuditEntry } from '#domain/audit/actor';
+import { auditedActor, type Actor, type AuditEntry } from '#domain/audit/actor';
 import { actorOf, deletionTime, JOIN_WINDOW, type Change } from '#domain/audit/attribute';
 import { refusedRequest, type RefusedRequest } from '#domain/audit/refused';
 import { isReduced } from '#domain/kubernetes/keep';
 import type { ObjectRef } from '#domain/kubernetes/objects';
-import { isChange, type Entry, type ObjectEntry } from '#domain/log/entry';
+import { isChange, type ObjectEntry } from '#domain/log/entry';
 import { iso } from '#domain/time';
+import { entriesAt } from './read.js';
 import { ENTRY_COLUMNS, IS_CHANGE, milliseconds } from './sql.js';
 
 export interface EntryRef {
@@ -50,7 +51,7 @@ async function actorsInCluster(
   const actors = new Map<number, Actor | null>();
   const versions: ObjectEntry[] = [];
   for (const entry of await entriesAt(manager, cluster, [...seqs])) {
-    if (entry.type === 'AUDIT') actors.set(entry.seq, refusedRequest(entry).actor);
+    if (entry.type === 'AUDIT') actors.set(entry.seq, auditedActor(entry, null, true));
     else if (isChange(entry) && !isReduced(entry.kind)) versions.push(entry);
   }
   if (versions.length === 0) return actors;
@@ -69,14 +70,6 @@ async function actorsInCluster(
 }
 
 const nameOf = ({ kind, namespace, name }: ObjectName): string => `${kind}/${namespace ?? ''}/${name}`;
-
-async function entriesAt(manager: EntityManager, cluster: string, seqs: number[]): Promise<Entry[]> {
-  if (seqs.length === 0) return [];
-  return manager.query(`SELECT ${ENTRY_COLUMNS} FROM event_log e WHERE cluster = $1 AND e.seq = ANY ($2)`, [
-    cluster,
-    seqs,
-  ]);
-}
 
 /** Those that name one of these versions or its deletion, and those that came near it in time. */
 function auditEntriesFor(manager: EntityManager, cluster: string, versions: ObjectEntry[]): Promise<AuditEntry[]> {

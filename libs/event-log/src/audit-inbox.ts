@@ -1,5 +1,6 @@
 import type { EntityManager } from 'typeorm';
-import type { AuditRecord, EntryDraft } from '#domain/log/entry';
+import { auditDraft } from '#domain/audit/record';
+import type { AuditRecord } from '#domain/log/entry';
 import { extendChain } from './append.js';
 import { renewLease, type Lease } from './leases.js';
 import { atomically } from './transaction.js';
@@ -52,12 +53,6 @@ export async function drainInbox(manager: EntityManager, lease: Lease, now: numb
     );
     return { appended: count, more: taken.length === RECORDS_PER_DRAIN };
   });
-}
-
-function auditDraft(record: AuditRecord, observedAt: number): EntryDraft {
-  const { kind, namespace, name, uid, resourceVersion } = record;
-  const subject = { kind, namespace, name, uid: uid ?? '', resourceVersion: resourceVersion ?? '' };
-  return { observedAt, type: 'AUDIT', origin: 'audit', ...subject, object: record };
 }
 
 // A client may choose its request's audit ID, so the ID alone would let it pass a write off as a repeat of another.

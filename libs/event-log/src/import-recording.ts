@@ -5,6 +5,7 @@ import { iso } from '#domain/time';
 import { extendChain, type StampedDraft } from './append.js';
 import { inBatches, type Source } from './batches.js';
 import { asImporter, type Imported } from './importing.js';
+import { prunedBefore } from './prune.js';
 import { LogRefusal } from './refusal.js';
 import { columnText, milliseconds } from './sql.js';
 
@@ -58,10 +59,10 @@ async function notYetLogged(
   );
   const versions = new Set(logged.map(versionOf));
   const uids = new Set(logged.map((entry) => entry.uid));
-  const prunedBefore = await retentionCutoff(manager, cluster);
+  const cutoff = (await prunedBefore(manager, cluster)) ?? 0;
   return drafts.filter((draft) => {
     if (draft.observedAt > headAt) return true;
-    if (draft.observedAt <= prunedBefore || versions.has(versionOf(draft))) return false;
+    if (draft.observedAt <= cutoff || versions.has(versionOf(draft))) return false;
     if (draft.observedAt === headAt) return true;
     // A version of a Pod that changed nothing was no entry the first time either.
     if (isReduced(draft.kind) && uids.has(columnText(draft.uid))) return false;
@@ -75,11 +76,3 @@ async function notYetLogged(
 
 const versionOf = ({ uid, type, resourceVersion, observedAt }: Omit<EntryDraft, 'object'>): string =>
   JSON.stringify([columnText(uid), type, columnText(resourceVersion), observedAt]);
-
-async function retentionCutoff(manager: EntityManager, cluster: string): Promise<number> {
-  const [pruned] = await manager.query<{ object: { before: string } }[]>(
-    `SELECT object FROM event_log WHERE cluster = $1 AND type = 'PRUNED' ORDER BY seq DESC LIMIT 1`,
-    [cluster],
-  );
-  return pruned ? Date.parse(pruned.object.before) : 0;
-}

@@ -66,3 +66,12 @@ async function removeOnRecord(manager: EntityManager, cluster: string, { seqs, b
   const observedAt = clockOf(await requireCluster(manager, cluster), now);
   await extendChain(manager, cluster, [statementDraft('PRUNED', observedAt, pruning)]);
 }
+
+/** The cutoff of the cluster's last pruning: history is whole only after it. */
+export async function prunedBefore(manager: EntityManager, cluster: string): Promise<number | null> {
+  const [last] = await manager.query<{ object: Pruning }[]>(
+    `SELECT object FROM event_log WHERE cluster = $1 AND type = 'PRUNED' ORDER BY seq DESC LIMIT 1`,
+    [cluster],
+  );
+  return last ? Date.parse(last.object.before) : null;
+}

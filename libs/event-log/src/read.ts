@@ -18,6 +18,15 @@ export function readEntries(
   );
 }
 
+/** In no particular order. Those that were pruned are missing. */
+export async function entriesAt(manager: EntityManager, cluster: string, seqs: readonly number[]): Promise<Entry[]> {
+  if (seqs.length === 0) return [];
+  return manager.query(`SELECT ${ENTRY_COLUMNS} FROM event_log e WHERE cluster = $1 AND e.seq = ANY ($2)`, [
+    cluster,
+    seqs,
+  ]);
+}
+
 export interface VersionRange {
   afterSeq?: number;
   beforeSeq?: number;

@@ -62,7 +62,7 @@ export async function sparedAt(manager: EntityManager, cluster: string, cutoff: 
   return { uids: new Set(found.uids), names: new Set(found.names), since: found.since?.getTime() ?? null };
 }
 
-/** For each table, the column that says when a row was over, and the object that it belongs to. */
+/** For each table, the column that says when a row was over, and the object for whose sake it may be spared. */
 const EXPIRY = {
   claims: ['gone_at', 'uid'],
   volumes: ['gone_at', 'uid'],
@@ -71,9 +71,9 @@ const EXPIRY = {
   pods: ['gone_at', 'uid'],
   events: ['observed_at', 'uid'],
   operations: ['ended_at', 'claim_uid'],
-  anomalies: ['resolved_at', 'subject_uid'],
+  anomalies: ['resolved_at', null],
   problems: ['observed_at', 'uid'],
-  fold_state: ['idle_since', 'key'],
+  fold_state: ['idle_since', null],
 } as const;
 
 export const EXPIRING_TABLES = Object.keys(EXPIRY) as (keyof typeof EXPIRY)[];
@@ -91,7 +91,7 @@ export async function pruneRows(
     `DELETE FROM ${table} WHERE ctid = ANY (ARRAY(
        SELECT ctid FROM ${table} expired
        WHERE generation = (SELECT generation FROM generations WHERE cluster = $1 AND active) AND ${overAt} <= $2
-         AND NOT EXISTS (SELECT FROM unnest($3::text[]) AS spared (uid) WHERE spared.uid = expired.${owner})
+         AND NOT EXISTS (SELECT FROM unnest($3::text[]) AS spared (uid) WHERE spared.uid = ${owner === null ? 'NULL' : `expired.${owner}`})
        LIMIT ${ROWS_PER_CHUNK}))`,
     [cluster, iso(cutoff), [...spared.uids]],
   );

@@ -1,4 +1,5 @@
-import type { EntityManager } from 'typeorm';
+import type { DataSource, EntityManager } from 'typeorm';
+import type { RuleSettings } from '#domain/anomalies/settings';
 import { BrokenChain } from '#event-log/chain';
 import { requireCluster } from '#event-log/clusters';
 import { readExport } from '#event-log/export-format';
@@ -8,7 +9,11 @@ import type { Imported } from '#event-log/importing';
 import { copyLog, restoreLog } from '#event-log/restore';
 import { readAuditFile } from '#kube/audit/audit-file';
 import { UserError } from '#platform/errors';
+import { catchUp } from '#worker/fold/catch-up';
+import { givenRuleSettings } from '#worker/fold/rule-settings';
+import { trimToLog } from '#worker/retention/prune-cluster';
 import { withDatabase, type DatabaseOptions } from '../database.js';
+import { startProgress } from '../progress.js';
 import { asUserError, counted } from './common.js';
 import { InputFile } from './input-file.js';
 import { draftsByTime, draftsInFileOrder } from './recording-drafts.js';
@@ -26,20 +31,29 @@ async function importFile(file: string, options: ImportOptions): Promise<void> {
   const cluster = options.cluster ?? (format.kind === 'export' ? format.cluster : undefined);
   if (cluster === undefined) throw new UserError(`Name the cluster that ${input.source} belongs to with --cluster.`);
 
-  await withDatabase({ ...options, create: true }, async (dataSource) => {
+  await withDatabase({ ...options, create: true }, async (dataSource, settings) => {
     const { manager } = dataSource;
+    const rules = givenRuleSettings(settings);
     if (format.kind === 'audit') return console.log(await fromAuditLog(manager, cluster, input));
     const { appended, skipped } =
       format.kind === 'export'
         ? await fromExport(manager, cluster, input, format.cluster)
         : await fromRecording(manager, cluster, input);
     await drainUnwatched(manager, cluster, Date.now());
+    await fold(dataSource, cluster, rules);
     const { headSeq, headHash } = await requireCluster(manager, cluster);
     const rest = skipped > 0 ? `, and skipped ${counted(skipped, 'line')} with nothing new` : '';
     console.log(
       `Imported ${counted(appended, 'entry', 'entries')} into ${cluster}${rest}. Head ${headSeq}:${headHash}`,
     );
   });
+}
+
+async function fold(dataSource: DataSource, cluster: string, rules: RuleSettings | undefined): Promise<void> {
+  const progress = startProgress('Folding');
+  await catchUp(dataSource, cluster, rules, { onProgress: (seq, total) => progress.update(seq, total) });
+  await trimToLog(dataSource.manager, cluster);
+  progress.done();
 }
 
 /** Most recordings are sorted already, and are read only once. */

@@ -55,6 +55,8 @@ export class InputFile {
     if (this.directory === undefined) {
       const directory = (this.directory = mkdtempSync(join(tmpdir(), 'voltrail-')));
       process.once('exit', () => rmSync(directory, { recursive: true, force: true }));
+      // Ending by a signal would skip that.
+      process.once('SIGINT', () => process.exit(130)).once('SIGTERM', () => process.exit(143));
     }
     return join(this.directory, name);
   }

@@ -1,4 +1,5 @@
 import { closeSync, openSync, readSync, writeFileSync } from 'node:fs';
+import { isAuditDraft } from '#domain/audit/record';
 import type { EntryDraft } from '#domain/log/entry';
 import { InputError } from '#kube/input/input-error';
 import { readRecordingLine } from '#kube/input/recording';
@@ -12,6 +13,13 @@ export async function* draftsInFileOrder(input: InputFile, progressLabel: string
     for (const text of lines) {
       const read = readRecordingLine(input.source, ++line, text);
       if (!read) continue;
+      if (read.draft.type === 'AUDIT' && !isAuditDraft(read.draft)) {
+        throw new InputError(
+          input.source,
+          'this is no AUDIT entry as voltrail exports it; import the audit log itself',
+          line,
+        );
+      }
       found = true;
       yield read.draft;
     }

@@ -3,7 +3,7 @@ import type { EntityManager } from 'typeorm';
 import type { ExpiringEntry, Spared } from '#domain/log/retention';
 import { expiredEntries } from '#event-log/expired';
 import { acquireLease, releaseLease } from '#event-log/leases';
-import { removeEntries } from '#event-log/prune';
+import { prunedBefore, removeEntries } from '#event-log/prune';
 import { seqAt } from '#event-log/read';
 import { EXPIRING_TABLES, foldedThrough, pruneRows, sparedAt } from '#read-model/prune';
 
@@ -41,6 +41,16 @@ export async function pruneCluster(
   return { entries, complete: complete && (await pruneReadModel(manager, plan)) };
 }
 
+/**
+ * For a read model that was folded from a pruned log. Before the cutoff that holds only scraps, from which the fold
+ * concludes things that never were, such as a class that was missing until its last edit.
+ */
+export async function trimToLog(manager: EntityManager, cluster: string): Promise<void> {
+  const cutoff = await prunedBefore(manager, cluster);
+  if (cutoff !== null)
+    await pruneReadModel(manager, { cluster, cutoff, spared: await sparedAt(manager, cluster, cutoff) });
+}
+
 async function pruneLog(
   manager: EntityManager,
   { cluster, cutoff, throughSeq, spared, signal }: Plan,
@@ -66,7 +76,10 @@ async function pruneLog(
   return { entries, complete };
 }
 
-async function pruneReadModel(manager: EntityManager, { cluster, cutoff, spared, signal }: Plan): Promise<boolean> {
+async function pruneReadModel(
+  manager: EntityManager,
+  { cluster, cutoff, spared, signal }: Omit<Plan, 'throughSeq'>,
+): Promise<boolean> {
   for (const table of EXPIRING_TABLES) {
     for (let more: boolean | null = true; more;) {
       more = await asFold(manager, cluster, signal, (transaction) =>

@@ -1,3 +1,4 @@
+import { MAX_AUDIT_NAME } from '#domain/audit/record';
 import { integer, record, records, text, texts, time } from '#domain/kubernetes/fields';
 import {
   ATTRIBUTES_CLASS,
@@ -19,12 +20,11 @@ const KINDS = new Map<string, Kind>([
 ]);
 const WRITES = new Set(['create', 'update', 'patch', 'delete', 'deletecollection']);
 
-const MAX_NAME = 300;
 const MAX_MESSAGE = 2000;
 const MAX_GROUPS = 50;
 
 /** Clients choose much of an audit event, and its texts are indexed. */
-const short = (value: unknown, length = MAX_NAME): string | null =>
+const short = (value: unknown, length = MAX_AUDIT_NAME): string | null =>
   typeof value === 'string' ? (text(value.slice(0, length)) ?? null) : null;
 
 /**

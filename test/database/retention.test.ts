@@ -1,0 +1,157 @@
+import { readdirSync } from 'node:fs';
+import { afterAll, describe, expect, it } from 'vitest';
+import { auditDraft } from '#domain/audit/record';
+import { statementDraft } from '#domain/log/drafts';
+import { DAY, HOUR, MINUTE } from '#domain/time';
+import { append } from '#event-log/append';
+import { importRecording } from '#event-log/import-recording';
+import { liveObjects } from '#event-log/live-objects';
+import { readEntries } from '#event-log/read';
+import { ConfigFile } from '#platform/config-file';
+import { EXPIRING_TABLES } from '#read-model/prune';
+import { createGeneration } from '#read-model/writes/generations';
+import { catchUp } from '#worker/fold/catch-up';
+import { rebuild } from '#worker/fold/rebuild';
+import { pruneCluster, trimToLog } from '#worker/retention/prune-cluster';
+import { periodOf, retentionOf } from '#worker/retention/retention-settings';
+import { createDatabase } from '../support/database.js';
+import { auditRecord, claimVersion, T0, traceDrafts, verify, version, watchLease } from '../support/log.js';
+
+const database = await createDatabase();
+const { dataSource } = database;
+const { manager } = dataSource;
+afterAll(() => database.close());
+
+/** After every time that the traces' objects mention. */
+const END_OF_TRACES = Date.parse('2026-12-26T00:00:00Z');
+
+const left = async (cluster: string) =>
+  (await readEntries(manager, cluster, 0, 1000)).map(({ type, name, resourceVersion }) =>
+    `${type} ${name} ${resourceVersion}`.trim(),
+  );
+
+const bodies = async (table: string, cluster: string) =>
+  (await manager.query(`SELECT body FROM current_${table} WHERE cluster = $1 ORDER BY id`, [cluster])).map(
+    ({ body }) => body,
+  );
+
+describe('pruning', () => {
+  it('leaves how things stood at the cutoff, and all that came after', async () => {
+    const later = { at: T0 + DAY };
+    const coverage = (status) => statementDraft('COVERAGE', T0, { kind: 'Pod', namespace: null, status });
+    const drafts = [
+      claimVersion('replaced', 1),
+      statementDraft('REPLACED', T0, { previousUid: 'a', uid: 'b' }),
+      coverage('covered'),
+      coverage('forbidden'),
+      ...['live', 'gone', 'gone-later'].flatMap((name) => [claimVersion(name, 1), claimVersion(name, 2)]),
+      claimVersion('gone', 3, { type: 'DELETED' }),
+      version('Event', 'old', 1, { involvedObject: { kind: 'PersistentVolumeClaim', name: 'live' } }),
+      auditDraft(auditRecord('dev', 'live'), T0),
+      claimVersion('gone-later', 3, { type: 'DELETED', ...later }),
+    ];
+    await append(manager, await watchLease(manager, 'rules'), { drafts });
+    await catchUp(dataSource, 'rules');
+
+    expect(await pruneCluster(manager, 'rules', T0 + HOUR)).toEqual({ entries: 9, complete: true });
+    const remains = [
+      'REPLACED',
+      'COVERAGE',
+      'MODIFIED live 2',
+      'MODIFIED gone-later 2',
+      'DELETED gone-later 3',
+      'PRUNED',
+    ];
+    expect(await left('rules')).toEqual(remains);
+    expect((await readEntries(manager, 'rules', 2, 1))[0].object).toMatchObject({ status: 'forbidden' });
+    const claims = await manager.query(`SELECT name FROM current_claims WHERE cluster = 'rules' ORDER BY name`);
+    expect(claims).toEqual([{ name: 'gone-later' }, { name: 'live' }]);
+    expect((await liveObjects(manager, 'rules', 'PersistentVolumeClaim', null).next()).value).toMatchObject([
+      { name: 'live' },
+    ]);
+    expect(await pruneCluster(manager, 'rules', T0 + HOUR)).toEqual({ entries: 0, complete: true });
+    expect(await verify(manager, 'rules')).toMatchObject({ pruned: 9 });
+  });
+
+  it('waits for the fold, and for a rebuild', async () => {
+    const drafts = [claimVersion('a', 1), claimVersion('a', 2)];
+    await importRecording(manager, 'behind', drafts);
+    expect(await pruneCluster(manager, 'behind', T0 + HOUR)).toEqual({ entries: 0, complete: false });
+    await catchUp(dataSource, 'behind');
+    await createGeneration(manager, 'behind', false);
+    expect(await pruneCluster(manager, 'behind', T0 + HOUR)).toEqual({ entries: 0, complete: false });
+    await rebuild(dataSource, 'behind');
+    expect(await pruneCluster(manager, 'behind', T0 + HOUR)).toEqual({ entries: 1, complete: true });
+    expect(await importRecording(manager, 'behind', drafts)).toMatchObject({ appended: 0 });
+  });
+
+  it('keeps every table level while claims come and go', async () => {
+    const tables = ['event_log', 'pruned_ranges', 'live_objects', ...EXPIRING_TABLES];
+    const count = tables.map((table) => `(SELECT count(*) FROM ${table} WHERE cluster = 'churn') AS ${table}`).join();
+    const traces = ['resize-online', 'claim-recreated'].flatMap(traceDrafts);
+    const start = Math.min(...traces.map((draft) => draft.observedAt));
+    const sizes = [];
+    for (let day = 0; day < 7; day++) {
+      const today = T0 + day * DAY;
+      const renamed = JSON.stringify(traces).replace(/\b[0-9a-f]{8}-|resize-online|claim-recreated/g, `d${day}$&`);
+      const drafts = JSON.parse(renamed).map((draft) => ({ ...draft, observedAt: draft.observedAt - start + today }));
+      const last = [...new Map(drafts.map((draft) => [draft.uid, draft])).values()];
+      const deletions = last.filter(({ kind, type }) => kind !== 'Event' && type !== 'DELETED');
+      await importRecording(manager, 'churn', [
+        ...drafts,
+        ...deletions.map((draft) => ({ ...draft, type: 'DELETED', observedAt: today + HOUR })),
+      ]);
+      await catchUp(dataSource, 'churn');
+      await pruneCluster(manager, 'churn', today - DAY);
+      sizes.push(await manager.query(`SELECT ${count}`));
+    }
+    expect(sizes[6]).toEqual(sizes[5]);
+    expect((await verify(manager, 'churn')).pruned).toBeGreaterThan(200);
+  });
+
+  it('changes no open anomaly and no later operation of any trace, whatever the cutoff', async () => {
+    const traces = readdirSync('test/fixtures/traces').filter((file) => file.endsWith('.jsonl'));
+    // All begin at once, so that each cutoff falls into the middle of many.
+    const drafts = traces.flatMap((file) => {
+      const trace = traceDrafts(file.replace('.jsonl', ''));
+      const start = trace[0].observedAt;
+      return trace.map((draft) => ({ ...draft, observedAt: draft.observedAt - start + END_OF_TRACES }));
+    });
+    await importRecording(manager, 'traces', [...drafts, claimVersion('last', 1, { at: END_OF_TRACES + 3 * HOUR })]);
+    await catchUp(dataSource, 'traces');
+    const open = async () => (await bodies('anomalies', 'traces')).filter(({ state }) => state === 'open');
+    const before = await open();
+    expect(before.length).toBeGreaterThan(10);
+
+    for (const offset of [4000, 9000, 20_000, MINUTE, 2 * HOUR]) {
+      const { entries } = await pruneCluster(manager, 'traces', END_OF_TRACES + offset);
+      const pruned = [await bodies('operations', 'traces'), await bodies('anomalies', 'traces')];
+      await rebuild(dataSource, 'traces');
+      await trimToLog(manager, 'traces');
+
+      expect(entries).toBeGreaterThan(0);
+      expect(await open()).toEqual(before);
+      expect([await bodies('operations', 'traces'), await bodies('anomalies', 'traces')]).toEqual(pruned);
+      await verify(manager, 'traces');
+      await catchUp(dataSource, 'traces');
+    }
+  });
+});
+
+describe('the retention section', () => {
+  const read = (retention: unknown) => retentionOf(database.settings({ config: new ConfigFile({ retention }) }));
+
+  it('keeps history for ever unless told otherwise', () => {
+    const retention = read({ default: '7d', clusters: { prod: '3y', legal: 'forever' } });
+    expect(['prod', 'legal', 'constructor'].map((name) => periodOf(retention, name) / DAY)).toEqual([
+      1098,
+      Infinity,
+      7,
+    ]);
+    expect(periodOf(read(undefined), 'prod')).toBe(Infinity);
+  });
+
+  it.each([0, '0', 30, '1 week', '-1d', null])('refuses the period %j', (period) => {
+    expect(() => read({ clusters: { ci: period } })).toThrow('retention.clusters.ci: write forever, or a period like');
+  });
+});
