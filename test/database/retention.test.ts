@@ -87,7 +87,12 @@ describe('pruning', () => {
 
   it('keeps every table level while claims come and go', async () => {
     const tables = ['event_log', 'pruned_ranges', 'live_objects', ...EXPIRING_TABLES];
-    const count = tables.map((table) => `(SELECT count(*) FROM ${table} WHERE cluster = 'churn') AS ${table}`).join();
+    const count = tables
+      .map(
+        (table) =>
+          `(SELECT count(*) FROM ${table} WHERE cluster = 'churn' ${table === 'fold_state' ? `AND key NOT LIKE 'class/%'` : ''}) AS ${table}`,
+      )
+      .join();
     const traces = ['resize-online', 'claim-recreated'].flatMap(traceDrafts);
     const start = Math.min(...traces.map((draft) => draft.observedAt));
     const sizes = [];

@@ -1,0 +1,29 @@
+-- One database role for each of voltrail's programs: see docs/database-roles.md.
+-- Run this in voltrail's database as its owner, after each "voltrail migrate". The three roles must exist.
+
+REVOKE ALL ON ALL TABLES IN SCHEMA public FROM voltrail_watcher, voltrail_worker, voltrail_api;
+REVOKE CREATE ON SCHEMA public FROM PUBLIC;
+
+-- All read everything, and use the queues.
+GRANT USAGE ON SCHEMA public, bullmq TO voltrail_watcher, voltrail_worker, voltrail_api;
+GRANT SELECT ON ALL TABLES IN SCHEMA public TO voltrail_watcher, voltrail_worker, voltrail_api;
+GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA bullmq TO voltrail_watcher, voltrail_worker, voltrail_api;
+GRANT USAGE ON ALL SEQUENCES IN SCHEMA bullmq TO voltrail_watcher, voltrail_worker, voltrail_api;
+
+-- Watcher and worker append. Neither can update or delete an entry.
+GRANT INSERT ON event_log TO voltrail_watcher, voltrail_worker;
+GRANT INSERT, UPDATE ON clusters, leases TO voltrail_watcher, voltrail_worker;
+GRANT INSERT, DELETE ON live_objects, audit_inbox TO voltrail_watcher, voltrail_worker;
+GRANT INSERT, UPDATE, DELETE ON watch_cursors, standbys TO voltrail_watcher;
+
+-- The worker writes the read model and the alerts. Leave out the last line if no cluster has a retention period.
+GRANT INSERT, UPDATE, DELETE ON
+  generations, fold_state, claims, volumes, classes, stateful_sets, pods, events, operations, anomalies, problems,
+  alerts, deliveries, webhook_turns, silences, acknowledgements
+  TO voltrail_worker;
+GRANT EXECUTE ON FUNCTION event_log_prune TO voltrail_worker;
+
+-- The API keeps silences and acknowledgements. Leave out the last line if no cluster sends an audit webhook.
+GRANT INSERT, UPDATE, DELETE ON silences, acknowledgements TO voltrail_api;
+GRANT UPDATE ON alerts, deliveries TO voltrail_api;
+GRANT INSERT ON audit_inbox TO voltrail_api;
