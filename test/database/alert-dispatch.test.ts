@@ -77,6 +77,21 @@ describe('an anomaly', () => {
     expect((await queued())[0].text).toContain('a later error');
   });
 
+  test('that gives way to another does not pass for an all-clear', async () => {
+    const fact = await announce(stuck('data-0', { rule: 'resize-not-started' }));
+    await happen(resolved(fact), stuck('data-0'));
+    await pass(2 * MINUTE, MINUTE);
+    expect((await queued()).find(({ kind }) => kind === 'resolved')!.text).toMatch(
+      /Resolved.*resize-not-started[^]*Still open:\* resize-stalled/,
+    );
+  });
+
+  test('whose severity rises from info is posted then', async () => {
+    const fact = await announce(stuck('data-0', { severity: 'info' }));
+    await announce({ ...fact, anomaly: { ...fact.anomaly, severity: 'warning' } });
+    expect(await queued()).toMatchObject([{ text: expect.stringContaining('*Warning: ') }]);
+  });
+
   test('that ends before it was posted, or is only info, makes no message', async () => {
     const [brief, info] = [stuck('brief'), stuck('info', { severity: 'info' })];
     await happen(brief, info);

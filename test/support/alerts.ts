@@ -57,7 +57,8 @@ export async function store(database: Pick<DataSource, 'query'>, facts: AnomalyF
        a ->> 'rule', a ->> 'severity', (a ->> 'openedAt')::timestamptz, (a ->> 'resolvedAt')::timestamptz, a::json
      FROM jsonb_array_elements($1) f, LATERAL (SELECT f -> 'anomaly' AS a) x
      JOIN generations ON active AND cluster = a ->> 'cluster'
-     ON CONFLICT (id, generation) DO UPDATE SET resolved_at = excluded.resolved_at, body = excluded.body`,
+     ON CONFLICT (id, generation) DO UPDATE
+     SET severity = excluded.severity, resolved_at = excluded.resolved_at, body = excluded.body`,
     [JSON.stringify(facts)],
   );
 }

@@ -1,19 +1,18 @@
 import { atLeast, type Severity } from '#domain/anomalies/anomaly';
-import type { Step } from '#domain/operations/operation';
 import { iso, isoOrNull } from '#domain/time';
 import type { EntityManager } from 'typeorm';
-import type { Alert, Details, Facets } from './alert.js';
+import type { Alert, Facets } from './alert.js';
 import type { AlertConfig } from './config.js';
 import { queueDelivery } from './deliveries.js';
 import { lockAlerts } from './lock.js';
 import { plan, type AlertState, type Circumstances, type NoticeKind, type Plan } from './plan.js';
 import { lastExpiry, loadSilences } from './silences.js';
-import { alertMessage, MAX_NAMED } from './slack/alert-message.js';
+import { alertMessage, MAX_NAMED, type Notice, type Particulars } from './slack/alert-message.js';
 
 const PAGE = 2000;
 
-/** What is known of an alert by now, which may be more than when it opened. */
-export type LookUp = (manager: EntityManager, alert: Alert) => Promise<{ details: Details; steps: Step[] }>;
+/** Adds what is known by now, which may be more than when the alerts were recorded. */
+export type LookUp = (manager: EntityManager, kind: NoticeKind, named: Notice['named']) => Promise<Particulars>;
 
 interface DueAlert extends AlertState {
   key: string;
@@ -71,7 +70,7 @@ export async function dispatchGroup(
   for (const { webhook, kind, severity, count, keys, anomalies, namespaces, follows } of bundles.values()) {
     const [first, ...others] = keys.flatMap((key) => named.get(key) ?? []);
     if (!first) continue;
-    const { details, steps } = kind === 'resolved' ? { ...first, steps: [] } : await lookUp(manager, first);
+    const particulars = await lookUp(manager, kind, [first, ...others]);
     await queueDelivery(manager, {
       webhook,
       kind,
@@ -79,10 +78,7 @@ export async function dispatchGroup(
       createdAt: now,
       about: { ...first.facets, namespaces: [...namespaces], anomalies },
       follows: [...follows],
-      message: alertMessage(
-        { kind, severity, count, steps, named: [{ ...first, details }, ...others] },
-        { ...config, now },
-      ),
+      message: alertMessage({ kind, severity, count, ...particulars }, { ...config, now }),
     });
   }
 }

@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { MetricsReader } from './metrics-reader.js';
 
-@Module({})
+@Module({ providers: [MetricsReader] })
 export class MetricsModule {}

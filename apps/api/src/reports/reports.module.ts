@@ -1,4 +1,8 @@
 import { Module } from '@nestjs/common';
+import { Downloads } from './downloads.js';
+import { ReportsController } from './reports.controller.js';
+import { Snapshots } from './snapshots.js';
+import { StatsController } from './stats.controller.js';
 
-@Module({})
+@Module({ controllers: [ReportsController, StatsController], providers: [Downloads, Snapshots] })
 export class ReportsModule {}

@@ -1,14 +1,27 @@
 import type { EntityManager } from 'typeorm';
 import type { LookUp } from '#alerts/dispatch';
 import { lockAlerts } from '#alerts/lock';
+import type { Particulars } from '#alerts/slack/alert-message';
 import type { Anomaly } from '#domain/anomalies/anomaly';
 import type { Operation } from '#domain/operations/operation';
 import { iso } from '#domain/time';
 
 // Where the alerts' own tables meet the read model, which a rebuild can replace without a word to them.
 
-/** The anomaly as it is by now, and the steps of the operation that it is about, if it is about one. */
-export const lookUp: LookUp = async (manager, { anomalyId, facets, details }) => {
+export const lookUp: LookUp = (manager, kind, named) =>
+  kind === 'resolved' ? withStillOpen(manager, named) : withLatest(manager, named);
+
+async function withStillOpen(manager: EntityManager, named: Particulars['named']): Promise<Particulars> {
+  const open = await manager.sql<{ uid: string; rules: string[] }[]>`
+    SELECT subject_uid AS uid, array_agg(rule ORDER BY rule) AS rules FROM current_anomalies
+    WHERE resolved_at IS NULL AND cluster = ${named[0].facets.cluster}
+      AND subject_uid = ANY (${named.map(({ details }) => details.subject.uid)}) GROUP BY 1`;
+  return { named, stillOpen: new Map(open.map(({ uid, rules }) => [uid, rules])) };
+}
+
+/** The first anomaly as it is by now, and the steps of the operation that it is about, if it is about one. */
+async function withLatest(manager: EntityManager, [first, ...others]: Particulars['named']): Promise<Particulars> {
+  const { anomalyId, facets, details } = first;
   const kinds = facets.rule.startsWith('modify') ? ['modify'] : /^(resize|expand)/.test(facets.rule) ? ['resize'] : [];
   const [found] = await manager.sql<{ anomaly: Anomaly; operation: Operation | null }[]>`
     SELECT a.body AS anomaly, (
@@ -16,8 +29,8 @@ export const lookUp: LookUp = async (manager, { anomalyId, facets, details }) =>
       WHERE o.generation = a.generation AND o.claim_uid = a.subject_uid AND o.kind = ANY (${kinds}::text[])
       ORDER BY o.started_at DESC LIMIT 1) AS operation
     FROM current_anomalies a WHERE a.id = ${anomalyId} AND a.resolved_at IS NULL`;
-  return { details: found?.anomaly ?? details, steps: found?.operation?.steps ?? [] };
-};
+  return { named: [{ ...first, details: found?.anomaly ?? details }, ...others], steps: found?.operation?.steps };
+}
 
 /**
  * Brings the alerts that are due by `horizon` in line. One whose anomaly has a new id follows it, one whose anomaly

@@ -11,15 +11,20 @@ import { command, compose, fitting, link, MAX_TEXT, plain, quoted, utc, type Sla
 export const MAX_NAMED = 10;
 const LAST_STEPS = 4;
 
+export interface Particulars {
+  named: [Alert, ...Alert[]];
+  /** Those of the first alert's latest operation. */
+  steps?: Step[];
+  /** By a subject's uid, its anomalies that are open. One rule often resolves because another takes over. */
+  stillOpen?: Map<string, string[]>;
+}
+
 /** What one webhook is told at once about alerts of one cluster, rule and driver. */
-export interface Notice {
+export interface Notice extends Particulars {
   kind: NoticeKind;
   /** The highest among them. */
   severity: Severity;
   count: number;
-  named: [Alert, ...Alert[]];
-  /** Those of the first alert's latest operation. */
-  steps: Step[];
 }
 
 export interface Setting {
@@ -33,7 +38,8 @@ export function alertMessage(notice: Notice, setting: Setting): SlackMessage {
   const head = [headline(notice, setting), notice.count > 1 ? subjects(notice, setting) : undefined];
   const foot = footer(notice, setting.links);
   if (notice.kind === 'resolved') {
-    return compose([...head, notice.count === 1 ? `It was: ${plain(first.details.summary, 600)}` : undefined, foot]);
+    const was = `It was: ${plain(first.details.summary, 600)}`;
+    return compose([...head, notice.count === 1 ? was + remaining(notice, first, '\n') : undefined, foot]);
   }
   const { driverMessage, remedy } = first.details;
   const body = [
@@ -73,12 +79,18 @@ function headline({ kind, severity, count, named: [first] }: Notice, { now, flap
   return `${title}\nThis is flapping. It will be called resolved once it has stayed away for ${formatDuration(flapWindow)}.`;
 }
 
-function subjects({ kind, count, named }: Notice, { links, now }: Setting): string {
+function remaining({ stillOpen }: Notice, { details }: Alert, separator: string): string {
+  const rules = stillOpen?.get(details.subject.uid);
+  return rules ? `${separator}*Still open:* ${rules.join(', ')}` : '';
+}
+
+function subjects(notice: Notice, { links, now }: Setting): string {
+  const { kind, count, named } = notice;
   const lines = named.map((alert) => {
     const name = nameOf(alert, 120);
     // An open group needs its room for the remedy.
     return kind === 'resolved'
-      ? `• ${link(links.subject(alert), name)} after ${ageOf(alert, now)}`
+      ? `• ${link(links.subject(alert), name)} after ${ageOf(alert, now)}${remaining(notice, alert, '. ')}`
       : `• ${name} for ${ageOf(alert, now)}`;
   });
   const shown = fitting(lines, kind === 'resolved' ? 2000 : 700);
@@ -90,7 +102,7 @@ function problem({ count, named: [first] }: Notice, { now }: Setting): string {
   return `${example}${plain(first.details.summary, 600)}\nSince ${utc(sinceOf(first))} (${ageOf(first, now)}).`;
 }
 
-function lastSteps(steps: Step[]): string | undefined {
+function lastSteps(steps: Step[] = []): string | undefined {
   const lines = steps.slice(-LAST_STEPS).map(({ at, type, message, count = 1 }) => {
     return `• ${utc(at)} ${type}${count > 1 ? ` (${count} times)` : ''}: ${plain(message, 90)}`;
   });

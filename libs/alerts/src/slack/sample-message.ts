@@ -30,10 +30,7 @@ export function sampleMessage(webhook: string, setting: Setting): SlackMessage {
       remedy: [{ description: "Read the claim's Events.", command: 'kubectl -n example describe pvc data-db-0' }],
     },
   };
-  const { blocks } = alertMessage(
-    { kind: 'opened', severity: 'critical', count: 1, named: [alert], steps: [] },
-    setting,
-  );
+  const { blocks } = alertMessage({ kind: 'opened', severity: 'critical', count: 1, named: [alert] }, setting);
   return compose([
     `*Test* of the voltrail webhook "${plain(webhook, 70)}". Nothing is wrong. An alert looks like this:`,
     ...blocks.map(({ text }) => text.text),
