@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { DataSource, EntityManager } from 'typeorm';
 import { requireCluster } from '#event-log/clusters';
+import { postponePruning } from '#event-log/prune';
 import { UserError } from '#platform/errors';
 import {
   activateGeneration,
@@ -29,6 +30,7 @@ export async function rebuild(
     dataSource.transaction((manager) => discardInactiveGenerations(manager, name));
   await discardOthers();
   const { id } = await createGeneration(dataSource.manager, name, false);
+  await postponePruning(dataSource.manager, name);
 
   /** The new generation, once it has reached the old one. */
   async function step(manager: EntityManager): Promise<Generation | undefined> {

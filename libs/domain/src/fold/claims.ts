@@ -23,8 +23,7 @@ export function foldClaim(turn: Turn, claim: Claim): void {
   const previous = previousOf(slot, claim);
   const deleted = entry.type === 'DELETED';
   if (deleted || outline(previous) !== outline(claim)) {
-    for (const { volumeName } of occupant ? [occupant, claim] : [claim])
-      if (volumeName) turn.touch(volumeKey(volumeName));
+    for (const name of [slot.tracked?.view.volumeName, claim.volumeName]) if (name) turn.touch(volumeKey(name));
     for (const user of slot.users) turn.touch(podKey(claim.namespace, user.name));
     touchSetsOf(turn, claim);
   }
@@ -34,14 +33,14 @@ export function foldClaim(turn: Turn, claim: Claim): void {
   }
 
   const { history } = slot;
-  if (occupant && !previous) closeHistory(history, entry.observedAt, entry.seq, 'The claim was deleted');
   const written = newestWrite(entry.object);
-  const clusterTime = clusterTimeOf(entry, written, history.writtenAt);
+  const clusterTime = clusterTimeOf(entry, written, history.written);
+  if (occupant && !previous) closeHistory(history, entry, clusterTime, 'The claim was deleted');
   const version: Version = { cluster: settings.cluster, entry, claim, previous, clusterTime };
   advanceHistory(history, version);
-  history.writtenAt = written;
+  history.written = { at: written, seenAt: entry.observedAt };
   noteActivity(turn, slot, version);
-  if (deleted) closeHistory(history, entry.observedAt, entry.seq, 'The claim was deleted');
+  if (deleted) closeHistory(history, entry, clusterTime, 'The claim was deleted');
 
   notePhases(slot, claim, previous, entry, claim.phase === 'Pending' ? claim.createdAt : undefined);
   track(slot, facts.claims, claim, entry);

@@ -76,7 +76,7 @@ export class Fold {
     if (!slot || typeOf(key) === 'coverage') return;
     if (isSubjectKey(key)) this.subjects.resolveAll(key, entry.observedAt);
     if ('history' in slot) {
-      closeHistory(slot.history, entry.observedAt, entry.seq, 'The cluster was replaced');
+      closeHistory(slot.history, entry, entry.observedAt, 'The cluster was replaced');
       this.describe(slot, slot.history.operations);
     }
     if ('tracked' in slot) endTracking<Metadata>(slot, this.trackedFacts(key), entry, 'replaced');

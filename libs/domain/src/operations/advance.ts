@@ -1,6 +1,7 @@
 import { deriveId } from '../id.js';
 import { isBound } from '../kubernetes/claim.js';
 import { exceeds } from '../kubernetes/quantity.js';
+import type { Entry } from '../log/entry.js';
 import { latest } from '../time.js';
 import { advanceAttempt } from './attempt.js';
 import { openOperation, type ClaimHistory, type OperationTrack } from './history.js';
@@ -22,12 +23,17 @@ export function advanceHistory(history: ClaimHistory, version: Version): void {
 }
 
 /** Cancels what is still open when the claim, or its whole cluster, is gone. */
-export function closeHistory(history: ClaimHistory, at: number, seq: number, message: string): void {
+export function closeHistory(
+  history: ClaimHistory,
+  { observedAt: at, seq }: Entry,
+  clusterTime: number,
+  message: string,
+): void {
   for (const operation of history.operations) {
     if (operation.end) continue;
-    end(history, operation, { type: 'cancelled', at, seq, resourceVersion: null, tool: null, message }, at);
+    end(history, operation, { type: 'cancelled', at, seq, resourceVersion: null, tool: null, message }, clusterTime);
   }
-  Object.assign(history, { attempts: {}, leftOverSince: {}, raises: [], writtenAt: undefined });
+  Object.assign(history, { attempts: {}, leftOverSince: {}, raises: [], written: undefined });
 }
 
 function advanceKind(kind: OperationKind, history: ClaimHistory, version: Version): void {

@@ -76,16 +76,16 @@ function noteFailures(kind: OperationKind, attempt: Attempt, version: Version, r
   const message = clip(shown?.message) ?? 'The status reports a failure and gives no reason.';
   const code = parseError(message).code ?? shown?.reason;
   const path = shown ? conditionPath(shown.type) : DIALECTS[kind].statusPath(version.claim);
-  const seen = (evidence: number | undefined): number | undefined =>
-    version.previous ? version.entry.observedAt : (evidenceTime(evidence, version.entry) ?? writtenAt(version, path));
+  const dated = (evidence: number | undefined): number | undefined =>
+    evidenceTime(evidence, version.entry) ?? writtenAt(version, path);
   const failure: Failure = {
-    ...markOf(version, path, seen(shown?.transitionedAt)),
+    ...markOf(version, path, version.previous ? version.entry.observedAt : dated(shown?.transitionedAt)),
     lane,
     code,
     message,
     refusal: work.refused || refuses(kind, code),
     count: 1,
-    lastAt: seen(latest(shown?.transitionedAt, shown?.probedAt)),
+    lastAt: version.previous ? version.clusterTime : dated(latest(shown?.transitionedAt, shown?.probedAt)),
   };
   attempt.failures = thin([...attempt.failures, failure], MAX_FAILURES);
 }

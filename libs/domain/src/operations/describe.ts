@@ -1,8 +1,7 @@
-import { earliest, iso, isoOrNull } from '../time.js';
+import { earliest, iso, isoOrNull, latest } from '../time.js';
 import { attemptOf } from './advance.js';
-import { isWriteConflict } from './errors.js';
 import type { EventTrack } from './event-track.js';
-import { failuresOf } from './failures.js';
+import { failuresOf, latestFailure } from './failures.js';
 import type { ClaimHistory, Failure, Mark, OperationTrack } from './history.js';
 import type { Lane, Operation, Outcome, Step, StepType } from './operation.js';
 import { isNodeStage, type Stage } from './reading.js';
@@ -41,7 +40,7 @@ export function describeOperation(
     ...step(failure.refusal ? 'refused' : 'error', failure.lane, failure, failure.message),
     code: failure.code,
     count: failure.count,
-    lastAt: iso(within(failure.lastAt)),
+    lastAt: iso(within(latest(failure.at, failure.lastAt))),
   });
 
   const steps = [
@@ -57,7 +56,6 @@ export function describeOperation(
   ].sort((a, b) => a.at - b.at);
   const refusedAt = steps.find(({ type }) => type === 'refused')?.at;
   const outcome = outcomeOf(track, refusedAt !== undefined);
-  const errors = failures.filter(({ message }) => !isWriteConflict(message));
   return {
     id,
     cluster,
@@ -72,7 +70,7 @@ export function describeOperation(
     endedAt: isoOrNull(outcome === 'infeasible' ? refusedAt : end?.at),
     storageClass: track.storageClass ?? null,
     driver: track.driver ?? null,
-    lastError: errors.sort((a, b) => (a.lastAt ?? 0) - (b.lastAt ?? 0)).at(-1)?.message ?? null,
+    lastError: latestFailure(failures)?.message ?? null,
     steps: steps.map((timed) => ({ ...timed, at: iso(timed.at) })),
   };
 }

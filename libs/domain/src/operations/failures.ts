@@ -1,6 +1,6 @@
 import { earliest, latest } from '../time.js';
 import { MAX_FAILURES } from './attempt.js';
-import { parseError, refuses } from './errors.js';
+import { isWriteConflict, parseError, refuses } from './errors.js';
 import { isResizeFailure, lastOf, RESIZE_SUCCESSES, type EventTrack } from './event-track.js';
 import { thin, type Attempt, type Failure } from './history.js';
 import type { OperationKind } from './operation.js';
@@ -55,7 +55,7 @@ function failureIn(kind: OperationKind, attempt: Attempt, event: EventTrack, fro
     message,
     refusal,
     count: last.count - (before?.count ?? (spansOtherWork ? first.count - 1 : 0)),
-    lastAt: last.seenAt,
+    lastAt: last.at,
   };
 }
 
@@ -74,3 +74,9 @@ function merge(a: Failure, b: Failure): Failure {
     count: bothEvents ? a.count + b.count : Math.max(a.count, b.count),
   };
 }
+
+export const latestFailure = (failures: Failure[]): Failure | undefined =>
+  failures
+    .filter(({ message }) => !isWriteConflict(message))
+    .sort((a, b) => (a.lastAt ?? 0) - (b.lastAt ?? 0) || (a.message < b.message ? -1 : 1))
+    .at(-1);

@@ -15,6 +15,7 @@ export interface Failure extends Mark {
   message: string;
   refusal: boolean;
   count: number;
+  /** By the cluster's clock, so that which failure is the latest does not depend on which was seen first. */
   lastAt?: number;
 }
 
@@ -62,8 +63,8 @@ export interface ClaimHistory {
   leftOverSince: Partial<Record<OperationKind, number>>;
   /** When the request was last raised, the latest few times. */
   raises: number[];
-  /** The newest `managedFields` time of the latest version. */
-  writtenAt?: number;
+  /** The newest `managedFields` time of the latest version, and when that version arrived. */
+  written?: { at?: number; seenAt: number };
 }
 
 export const emptyHistory = (): ClaimHistory => ({ operations: [], attempts: {}, leftOverSince: {}, raises: [] });

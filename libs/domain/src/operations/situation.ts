@@ -2,7 +2,7 @@ import { earliest, latest } from '../time.js';
 import { attemptOf } from './advance.js';
 import { causeOf, isWriteConflict, type Cause } from './errors.js';
 import { lastAt, lastOf, type EventTrack } from './event-track.js';
-import { failuresOf, SUCCESS_REASONS } from './failures.js';
+import { failuresOf, latestFailure, SUCCESS_REASONS } from './failures.js';
 import { openOperation, type ClaimHistory, type Failure, type OperationTrack } from './history.js';
 import type { OperationKind } from './operation.js';
 import { isNodeStage, type Stage } from './reading.js';
@@ -40,7 +40,7 @@ export function situationOf(kind: OperationKind, history: ClaimHistory, events: 
   // The controller drops a target that the driver refused, so the new request is all that is left to start.
   if (!isOwn && refusal && !onNode) return { operation, requestedAt, target: operation.to };
 
-  const failure = failures.toSorted((a, b) => (a.lastAt ?? 0) - (b.lastAt ?? 0)).at(-1);
+  const failure = latestFailure(failures);
   const cause = failure && causeOf(failure);
   // Each retry rewrites the conditions' times, so on first sight a failing operation is as old as its other evidence.
   const failingSince =

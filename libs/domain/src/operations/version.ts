@@ -4,7 +4,7 @@ import { writerOf } from '../kubernetes/managed-fields.js';
 import type { KubeObject } from '../kubernetes/objects.js';
 import type { ObjectEntry } from '../log/entry.js';
 import { latest, SECOND } from '../time.js';
-import type { Mark } from './history.js';
+import type { ClaimHistory, Mark } from './history.js';
 
 /** One entry of a claim, beside the version before it. */
 export interface Version {
@@ -19,9 +19,14 @@ export interface Version {
 export const newestWrite = (object: KubeObject): number | undefined =>
   latest(...records(record(object.metadata).managedFields).map((entry) => time(entry.time)));
 
-export function clusterTimeOf(entry: ObjectEntry, written: number | undefined, before: number | undefined): number {
-  const isFresh = written !== undefined && written !== before;
-  return isFresh ? written : Math.floor(entry.observedAt / SECOND) * SECOND;
+/** A write that only removes a field leaves the times in `managedFields` alone, and is then dated by its arrival. */
+export function clusterTimeOf(
+  entry: ObjectEntry,
+  written: number | undefined,
+  before: ClaimHistory['written'],
+): number {
+  const isOwn = written !== before?.at || entry.observedAt - (before?.seenAt ?? 0) < SECOND;
+  return written !== undefined && isOwn ? written : Math.floor(entry.observedAt / SECOND) * SECOND;
 }
 
 /** A time from the cluster, as evidence of when something began. It cannot lie after it was seen. */
