@@ -15,7 +15,9 @@ async function startCluster(...contexts: string[]) {
   const flags = ['--kubeconfig', server.kubeconfig({ contexts }), ...contexts.flatMap((name) => ['--context', name])];
   async function startWatcher() {
     const watcher = await startVoltrail(['watcher', '--grace', '2s', ...flags], { env: database.env });
-    onTestFinished(async () => void (await watcher.stop('SIGKILL')));
+    onTestFinished(async () => {
+      await watcher.stop('SIGKILL');
+    });
     return watcher;
   }
   return { server, startWatcher, log: logOf(database.dataSource.manager, contexts[0]) };
@@ -46,7 +48,7 @@ test('a second live cluster under one name is refused, even after the first watc
   const leader = await original.startWatcher();
   await original.log.caughtUp();
   const refused = await rival.startWatcher();
-  await expect.poll(refused.output).toMatch(/Another live cluster is recorded as prod.*--cluster/);
+  await expect.poll(() => refused.output()).toMatch(/Another live cluster is recorded as prod.*--cluster/);
   expect((await fetch(`${refused.url}/readyz`)).status).toBe(503);
   await leader.stop();
   await original.startWatcher();

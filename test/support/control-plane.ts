@@ -1,12 +1,13 @@
 import { execFileSync, spawn, type ChildProcess } from 'node:child_process';
 import { generateKeyPairSync, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { closeSync, cpSync, existsSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { createServer, type AddressInfo } from 'node:net';
+import { closeSync, cpSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { KubeApi } from './kube-api.js';
+import { freePort } from './processes.js';
+import { findProgram } from './servers.js';
 
 const CONTROLLERS =
   'persistentvolume-binder,persistentvolume-expander,pvc-protection,pv-protection,statefulset,serviceaccount';
@@ -34,7 +35,7 @@ export class ControlPlane {
   readonly directory = mkdtempSync(join(tmpdir(), 'voltrail-control-plane-'));
   readonly kubeconfig = join(this.directory, 'kubeconfig');
   readonly caFile = join(this.directory, 'certs', 'apiserver.crt');
-  readonly minor = Number(/v1\.(\d+)/.exec(String(execFileSync(program('kube-apiserver'), ['--version'])))![1]);
+  readonly minor = Number(/v1\.(\d+)/.exec(String(execFileSync(findProgram('kube-apiserver'), ['--version'])))![1]);
   readonly tokens: Record<string, string>;
   readonly url: string;
   readonly port: number;
@@ -196,7 +197,7 @@ export class ControlPlane {
 
   private launch(name: string, flags: string[]) {
     const log = openSync(join(this.directory, `${name}.log`), 'w');
-    this.processes.set(name, spawn(program(name), flags, { stdio: ['ignore', log, log] }));
+    this.processes.set(name, spawn(findProgram(name), flags, { stdio: ['ignore', log, log] }));
     closeSync(log);
   }
 
@@ -218,16 +219,8 @@ export class ControlPlane {
   }
 }
 
-function program(name: string) {
-  const path = join(process.env.KUBEBUILDER_ASSETS ?? '', name);
-  if (process.env.KUBEBUILDER_ASSETS && existsSync(path)) return path;
-  throw new Error(`Set KUBEBUILDER_ASSETS to a directory that holds ${name}.`);
-}
-
 async function freePorts(count: number) {
-  const servers = Array.from({ length: count }, () => createServer().listen(0, '127.0.0.1'));
-  await Promise.all(servers.map((server) => once(server, 'listening')));
-  const ports = servers.map((server) => (server.address() as AddressInfo).port);
-  await Promise.all(servers.map((server) => once(server.close(), 'close')));
-  return ports;
+  const ports = new Set<number>();
+  while (ports.size < count) ports.add(await freePort());
+  return [...ports];
 }

@@ -14,6 +14,8 @@ type Fields = Record<string, unknown>;
 export interface KubeContext {
   name: string;
   server: string;
+  /** The one that kubectl defaults to. */
+  namespace?: string;
   cluster: Fields;
   user: Fields;
 }
@@ -53,7 +55,7 @@ export function resolveContext(kubeconfig?: string | null, wanted?: string | nul
   const userName = nameOf(context.user);
   const user = userName ? find(files, 'user', userName) : {};
   if (!user) throw invalid(`${where} lacks the user "${userName}" that context "${name}" names. Add that user.`);
-  return { name, server, cluster, user };
+  return { name, server, namespace: nameOf(context.namespace), cluster, user };
 }
 
 const invalid = (message: string): KubeError => new KubeError('kubeconfig', message);
