@@ -1,4 +1,6 @@
 import { Module } from '@nestjs/common';
+import { PreflightController } from './preflight.controller.js';
+import { RolloutController } from './rollout.controller.js';
 
-@Module({})
+@Module({ controllers: [PreflightController, RolloutController] })
 export class PreflightModule {}

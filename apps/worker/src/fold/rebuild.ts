@@ -11,6 +11,7 @@ import {
   lockGeneration,
   type Generation,
 } from '#read-model/writes/generations';
+import { trimToLog } from '../retention/prune-cluster.js';
 import { contextOf, LEASE_RETRY_MS, withFoldLease, type FoldOptions } from './advance.js';
 import { foldBatch, hasReached, storedRules, type Goal } from './batch.js';
 import { catchUp } from './catch-up.js';
@@ -61,4 +62,5 @@ export async function rebuild(
   }
   await catchUp(dataSource, name, rules, options);
   await discardOthers();
+  await trimToLog(dataSource.manager, name);
 }

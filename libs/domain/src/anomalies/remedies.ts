@@ -7,11 +7,14 @@ import type { Kubectl } from './kubectl.js';
 
 // Steps that several rules share.
 
-type ClaimName = Pick<Claim, 'namespace' | 'name'>;
+interface Named {
+  namespace: string;
+  name: string;
+}
 
 export const describeClaim = (
   kubectl: Kubectl,
-  claim: ClaimName,
+  claim: Named,
   description = "Read the claim's status and Events.",
 ): RemedyStep => ({
   description,
@@ -27,10 +30,10 @@ export const describeVolume = (
   command: kubectl(null, 'describe', `pv/${name}`),
 });
 
-export const patchClaim = (kubectl: Kubectl, claim: ClaimName, patch: object): string =>
+export const patchClaim = (kubectl: Kubectl, claim: Named, patch: object): string =>
   kubectl(claim.namespace, 'patch', `pvc/${claim.name}`, '--type=merge', '-p', JSON.stringify(patch));
 
-export const requestSize = (kubectl: Kubectl, claim: ClaimName, storage: string): string =>
+export const requestSize = (kubectl: Kubectl, claim: Named, storage: string): string =>
   patchClaim(kubectl, claim, { spec: { resources: { requests: { storage } } } });
 
 export const retainVolume = (kubectl: Kubectl, name: string, description: string): RemedyStep => ({
@@ -95,7 +98,7 @@ export const describePod = (
   command: kubectl(namespace, 'describe', `pod/${name}`),
 });
 
-export const restartPods = (kubectl: Kubectl, claim: ClaimName, users: User[], description: string): RemedyStep[] =>
+export const restartPods = (kubectl: Kubectl, claim: Named, users: User[], description: string): RemedyStep[] =>
   users.length === 0
     ? []
     : [
@@ -114,3 +117,10 @@ export const RESTORE_FROM_SNAPSHOT: RemedyStep = {
   warning:
     'Keep the old volume, set to Retain, until the copy has been checked: deleting its claim can destroy the data.',
 };
+
+export const recreateStatefulSet = (kubectl: Kubectl, set: Named, size: string): RemedyStep => ({
+  description: `Delete the set, leaving its pods running, and apply it again with ${size} in the template, which cannot be edited.`,
+  warning:
+    "Have the set's manifest at hand, and keep --cascade=orphan: without it the pods go, and under a Delete retention policy their data too.",
+  command: kubectl(set.namespace, 'delete', `statefulset/${set.name}`, '--cascade=orphan'),
+});

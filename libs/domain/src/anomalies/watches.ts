@@ -111,7 +111,9 @@ export class Watches {
     }
     watch.due = finding.until;
     const fact = this.describe(watch, held, about);
-    if (!watch.open) this.facts.transitions.push({ ...fact, change: 'opened' });
+    // New settings can change the severity, and with it who must be told.
+    if (watch.open?.anomaly.severity !== fact.anomaly.severity)
+      this.facts.transitions.push({ ...fact, change: 'opened' });
     watch.open = fact;
     this.facts.anomalies.set(fact.anomaly.id, fact);
   }

@@ -1,7 +1,7 @@
 import type { ClassFacts } from '../anomalies/context.js';
 import type { VolumeClass } from '../kubernetes/classes.js';
-import type { Kind } from '../kubernetes/objects.js';
 import { asksForReplication } from '../kubernetes/volume.js';
+import { isCovered } from '../log/coverage.js';
 import type { Coverage, Entry } from '../log/entry.js';
 import { evidenceTime } from '../operations/version.js';
 import type { Facts } from './facts.js';
@@ -62,7 +62,3 @@ export function foldCoverage(state: State, facts: Facts, entry: Entry, { kind, n
   const isException = isCovered(others, kind, namespace) !== (status === 'covered');
   noteChange(slot, COVERAGE_KEY, isException ? [...others, { kind, namespace, status }] : others, [], entry, facts);
 }
-
-export const isCovered = (statements: Coverage[], kind: Kind, namespace: string | null): boolean =>
-  (statements.findLast((known) => known.kind === kind && (known.namespace ?? namespace) === namespace)?.status ??
-    'covered') === 'covered';

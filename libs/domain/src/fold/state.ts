@@ -46,7 +46,8 @@ export const dueOf = (slot: Slot): number | undefined =>
 /** Since when a slot has held nothing that exists, so that retention may remove it. */
 export function idleSince(slot: Slot): number | undefined {
   if ('streaks' in slot) return latest(...slot.streaks.map(({ until }) => until));
-  if (!isSubject(slot) || alive<unknown>(slot)) return undefined;
+  if (!isSubject(slot)) return 'tracked' in slot ? slot.tracked?.goneAt : undefined;
+  if (alive<unknown>(slot)) return undefined;
   // Where volumes cannot be read, the slot of one that was never seen still links its claim to its pods' failures.
   const isNamed =
     ('users' in slot && slot.users.length > 0) || ('claimedBy' in slot && slot.claimedBy.length > 0 && !slot.tracked);

@@ -37,13 +37,13 @@ export interface Reading {
 }
 
 export interface Dialect {
-  read(claim: Claim): Reading;
-  same(a: string, b: string): boolean;
-  satisfies(actual: string | undefined, target: string): boolean;
+  read: (claim: Claim) => Reading;
+  same: (a: string, b: string) => boolean;
+  satisfies: (actual: string | undefined, target: string) => boolean;
   /** Where `managedFields` has the wish, the result and the status. */
   wantedPath: string[];
   actualPath: string[];
-  statusPath(claim: Claim): string[];
+  statusPath: (claim: Claim) => string[];
 }
 
 /** A node status that the kubelet did not clear, though the size that it stood for was reached. */

@@ -2,10 +2,9 @@ import type { Claim } from '../../kubernetes/claim.js';
 import { CLAIM } from '../../kubernetes/objects.js';
 import { exceeds, sameSize } from '../../kubernetes/quantity.js';
 import { latest, MINUTE } from '../../time.js';
-import type { RemedyStep } from '../anomaly.js';
 import type { SetContext } from '../context.js';
 import { fields, listed, MAX_NAMED, NONE } from '../evidence.js';
-import { requestSize } from '../remedies.js';
+import { recreateStatefulSet, requestSize } from '../remedies.js';
 import type { Explanation, Rule } from '../rule.js';
 
 type Group = SetContext['templates'][number];
@@ -67,12 +66,6 @@ function explain({ set, around: { kubectl } }: SetContext, { template, members, 
     description: `Grow ${claim.name} to ${largest}. It cannot be shrunk again.`,
     command: requestSize(kubectl, claim, largest),
   }));
-  const recreate: RemedyStep = {
-    description: `Delete the set, leaving its pods running, and apply it again with ${largest} in the template, which cannot be edited.`,
-    warning:
-      "Have the set's manifest at hand, and keep --cascade=orphan: without it the pods go, and under a Delete retention policy their data too.",
-    command: kubectl(set.namespace, 'delete', `statefulset/${set.name}`, '--cascade=orphan'),
-  };
   const sizes = new Set(members.map(({ claim }) => claim.request));
   const requesting = (size?: string): string =>
     listed(members.filter(({ claim }) => claim.request === size).map(({ claim }) => claim.name));
@@ -89,7 +82,7 @@ function explain({ set, around: { kubectl } }: SetContext, { template, members, 
       ...(behind.length > grow.length
         ? [{ description: `Do the same for the other ${behind.length - grow.length} claims.` }]
         : []),
-      ...(isTemplateBehind ? [recreate] : []),
+      ...(isTemplateBehind ? [recreateStatefulSet(kubectl, set, largest)] : []),
     ],
   };
 }
