@@ -48,7 +48,7 @@ const meta = (name: string, given, namespace?: string) => ({
   managedFields: given.managedFields,
 });
 
-export function claim(given: Record<string, any> = {}) {
+export function claim(given = {}) {
   const { name = 'data', phase = 'Bound', request = '1Gi', capacity = '1Gi', storageClass = 'fast' } = given;
   return {
     kind: 'PersistentVolumeClaim',
@@ -72,7 +72,7 @@ export function claim(given: Record<string, any> = {}) {
   };
 }
 
-export function volume(given: Record<string, any> = {}) {
+export function volume(given = {}) {
   const { claim: claimName = 'data', name = `pv-${claimName}`, capacity = '1Gi', policy = 'Delete' } = given;
   const inZone = (zone: string) => ({
     matchExpressions: [{ key: 'topology.kubernetes.io/zone', operator: 'In', values: [zone] }],
@@ -93,7 +93,7 @@ export function volume(given: Record<string, any> = {}) {
   };
 }
 
-export const storageClass = ({ name = 'fast', uid, created, ...fields }: Record<string, any> = {}) => ({
+export const storageClass = ({ name = 'fast', uid, created, ...fields } = {}) => ({
   kind: 'StorageClass',
   metadata: meta(name, { uid, created }),
   provisioner: DRIVER,
@@ -101,13 +101,13 @@ export const storageClass = ({ name = 'fast', uid, created, ...fields }: Record<
   ...fields,
 });
 
-export const attributesClass = (name: string, given: Record<string, any> = {}) => ({
+export const attributesClass = (name: string, given = {}) => ({
   kind: 'VolumeAttributesClass',
   metadata: meta(name, given),
   driverName: given.driver ?? DRIVER,
 });
 
-export function pod(given: Record<string, any> = {}) {
+export function pod(given = {}) {
   const { name = 'app', claims = ['data'], phase = 'Running', node = 'node-1' } = given;
   return {
     kind: 'Pod',
@@ -120,7 +120,7 @@ export function pod(given: Record<string, any> = {}) {
   };
 }
 
-export const statefulSet = (given: Record<string, any> = {}) => ({
+export const statefulSet = (given = {}) => ({
   kind: 'StatefulSet',
   metadata: meta('pg', given, 'db'),
   spec: {
@@ -131,7 +131,7 @@ export const statefulSet = (given: Record<string, any> = {}) => ({
   },
 });
 
-export function event(reason: string, message: string, given: Record<string, any> = {}) {
+export function event(reason: string, message: string, given = {}) {
   const { on = claim(), first = '0', last = first, count = 1 } = given;
   const { name, namespace, uid } = on.metadata;
   return {
