@@ -44,7 +44,10 @@ beforeAll(async () => {
   const alerts = {
     webhooks: Object.fromEntries(CHANNELS.map((name) => [name, { url: slack.url(name) }])),
     routes: CHANNELS.map((name) => ({ match: { namespace: name }, to: name })),
-    ...{ groupWait: 0, groupInterval: 0, resolveWait: 0, timeout: '4s' },
+    groupWait: 0,
+    groupInterval: 0,
+    resolveWait: 0,
+    timeout: '4s',
   };
   writeFileSync(join(directory, 'voltrail.yaml'), JSON.stringify({ alerts }));
   options = { cwd: directory, env: { ...database.env, SLACK_WEBHOOK_URL: slack.url(), VOLTRAIL_LOG_LEVEL: 'debug' } };

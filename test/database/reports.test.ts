@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
 import { parse } from 'csv-parse/sync';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { parseQuantity } from '#domain/kubernetes/quantity';
@@ -98,8 +99,15 @@ describe.each(['', 'cluster=traces&namespace=resize-status-left-blocks-next', 'c
       expect(listed.length).toBeGreaterThan(1);
       expect(await report('operations', filter)).toMatchObject(
         listed.map(({ id, claim, kind, from, to, outcome, startedAt, endedAt, lastError, actor }) => ({
-          ...{ id, kind, outcome, from: cell(from), to, to_bytes: kind === 'resize' ? bytes(to) : '' },
-          ...{ claim: claim.split('/')[1], last_error: cell(lastError), actor: cell(actor?.name) },
+          id,
+          kind,
+          outcome,
+          from: cell(from),
+          to,
+          to_bytes: kind === 'resize' ? bytes(to) : '',
+          claim: claim.split('/')[1],
+          last_error: cell(lastError),
+          actor: cell(actor?.name),
           duration_seconds: cell(endedAt && (Date.parse(endedAt) - Date.parse(startedAt)) / 1000),
         })),
       );
@@ -229,14 +237,17 @@ test.each([
 ])('capacity over "%s" is that at both ends', async (period, [before, after, from, to]) => {
   expect(await report('capacity', `cluster=story&${period}`)).toMatchObject([
     {
-      ...{ claims_at_start: `${before}`, claims_at_end: `${after}`, bytes_at_start: `${from * GI}` },
-      ...{ gib_at_end: `${to}`, growth_bytes: `${(to - from) * GI}` },
+      claims_at_start: `${before}`,
+      claims_at_end: `${after}`,
+      bytes_at_start: `${from * GI}`,
+      gib_at_end: `${to}`,
+      growth_bytes: `${(to - from) * GI}`,
     },
   ]);
 });
 
 describe.each(REPORTS)('%s.csv', (name) => {
-  test('is a named file, with a byte-order mark on request and headings when empty', async () => {
+  test('is a named file, with a byte-order mark on request and the documented headings', async () => {
     const download = (query: string) =>
       fetch(`${api.url}/v1/reports/${name}.csv?${query}`, { headers: { authorization: 'Bearer scoped' } });
     const response = await download('cluster=nowhere');
@@ -244,7 +255,10 @@ describe.each(REPORTS)('%s.csv', (name) => {
     expect(response.headers.get('content-type')).toMatch(/^text\/csv; charset=utf-8/);
     expect(response.headers.get('x-content-type-options')).toBe('nosniff');
     const plain = Buffer.from(await response.arrayBuffer()).toString();
-    expect(plain).toMatch(/^[\w,]+\r\n$/);
+    const documented = new RegExp(`### ${name}\\n[^#]*Columns: ([^#]*)`).exec(
+      readFileSync('docs/reports.md', 'utf8'),
+    )![1];
+    expect(plain).toBe(`${documented.match(/\w+/g)!.join()}\r\n`);
     const marked = await download('cluster=nowhere&bom=true');
     expect(Buffer.from(await marked.arrayBuffer()).toString()).toBe(`\ufeff${plain}`);
     expect((await download('since=yesterday')).status).toBe(400);

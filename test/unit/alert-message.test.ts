@@ -97,8 +97,13 @@ test('text from a cluster mentions nobody, links nowhere and breaks no limit', (
 test('a digest of many busy clusters stays within the limits and leaves out no head', () => {
   const open = RULE_NAMES.map((rule) => ({ rule, severity: 'warning' as const, count: 100_000 }));
   const clusters = Array.from({ length: 60 }, (_, index) => ({
-    ...{ name: `c${index}`, headSeq: index + 1, headHash: 'f'.repeat(64), watermark: null },
-    ...{ open, operations: [], interruptions: [] },
+    name: `c${index}`,
+    headSeq: index + 1,
+    headHash: 'f'.repeat(64),
+    watermark: null,
+    open,
+    operations: [],
+    interruptions: [],
   }));
   const messages = digestMessages(clusters, { since: 0, until: HOUR }, setting.links);
   expect(messages.flatMap((message) => refusalOf(message) ?? [])).toEqual([]);

@@ -4,7 +4,7 @@ import type { Actor } from '#domain/audit/actor';
 import type { Filter } from '#read-model/queries/filter';
 import type { Reading } from '#read-model/reports/snapshot';
 
-/** By heading, in order. People's scripts depend on both: add new ones at the end. */
+/** By heading, in order. People's scripts depend on the headings. */
 export type Columns<Row> = Record<string, (row: Row) => Cell>;
 
 export interface Report<Row> {

@@ -44,7 +44,7 @@ export function alertMessage(notice: Notice, setting: Setting): SlackMessage {
   const { driverMessage, remedy } = first.details;
   const body = [
     problem(notice, setting),
-    driverMessage ? `*Last error*\n${quoted(driverMessage, 400)}` : undefined,
+    driverMessage ? `*Last error*\n${quoted(driverMessage, 600)}` : undefined,
     lastSteps(notice.steps),
   ];
   const room = MAX_TEXT - compose([...head, ...body, foot]).text.length;
