@@ -29,12 +29,12 @@ export async function* differences(
   signal: AbortSignal,
 ): AsyncGenerator<Differences> {
   const { kind, namespace, excludeNamespaces } = collection.selection;
-  const unlisted = new Set<string>();
-  const uidByName = new Map<string, string>();
+  // An imported recording may have left several objects of one name.
+  const unlisted = new Map<string, string[]>();
   for await (const page of liveObjects(manager, cluster, kind, namespace)) {
     for (const live of page.filter((object) => !excludeNamespaces.includes(object.namespace ?? ''))) {
-      unlisted.add(live.uid);
-      uidByName.set(nameOf(live), live.uid);
+      const name = nameOf(live);
+      unlisted.set(name, unlisted.get(name)?.concat(live.uid) ?? [live.uid]);
     }
   }
 
@@ -50,12 +50,18 @@ export async function* differences(
     const listed = page.items.flatMap(
       (object) => objectDraft({ observedAt, type: 'ADDED', origin: 'list', object }) ?? [],
     );
-    const uids = listed.map(({ uid }) => columnText(uid));
-    for (const uid of uids) unlisted.delete(uid);
+    const namesakes = listed.flatMap((draft) => {
+      const uids = unlisted.get(nameOf(draft)) ?? [];
+      unlisted.delete(nameOf(draft));
+      return uids.filter((uid) => uid !== columnText(draft.uid));
+    });
     // The earlier bearer of a name ends first, so that the log never shows two objects of one name.
-    const namesakes = listed.flatMap((draft) => uidByName.get(nameOf(draft)) ?? []);
-    const drafts = await deletionsOf(namesakes.filter((uid) => unlisted.delete(uid)));
-    const logged = await latestVersions(manager, cluster, uids);
+    const drafts = await deletionsOf(namesakes);
+    const logged = await latestVersions(
+      manager,
+      cluster,
+      listed.map(({ uid }) => uid),
+    );
     for (const draft of listed) {
       const last = logged.get(columnText(draft.uid));
       if (!last || last.type === 'DELETED') drafts.push(draft);
@@ -63,13 +69,14 @@ export async function* differences(
     }
     yield { drafts, resourceVersion };
   }
-  for await (const uids of inBatches(unlisted, DELETIONS_PER_BATCH)) {
+  for await (const uids of inBatches([...unlisted.values()].flat(), DELETIONS_PER_BATCH)) {
     signal.throwIfAborted();
     yield { drafts: await deletionsOf(uids), resourceVersion };
   }
 }
 
-const nameOf = ({ namespace, name }: { namespace: string | null; name: string }): string => `${namespace}/${name}`;
+const nameOf = ({ namespace, name }: { namespace: string | null; name: string }): string =>
+  [namespace, columnText(name)].join('/');
 
 /** By content, since a restored etcd hands out resourceVersions again. A newer API version alone is no change. */
 const isSame = (kind: string, logged: KubeObject, listed: KubeObject): boolean =>
