@@ -31,7 +31,7 @@ export function survey(entries: Entry[]): Survey {
     } else if (entry.type === 'INTERRUPTION') {
       interruptions.push(entry.object);
     } else if (entry.type === 'COVERAGE') {
-      const { kind, namespace = null, status } = entry.object;
+      const { kind, namespace, status } = entry.object;
       const stands = (earlier: Coverage): boolean =>
         earlier.kind !== kind || (namespace !== null && earlier.namespace !== namespace);
       statements = [...statements.filter(stands), { kind, namespace, status }];

@@ -22,6 +22,8 @@ interface Cut {
 }
 
 const BATCH_LENGTH = MEBIBYTE;
+/** Up to here, cutting JSON costs more time than it saves memory. */
+const WHOLE_JSON_LENGTH = 128 * MEBIBYTE;
 
 export const looksLikeJson = (text: string): boolean => /^\s*[{[]/.test(text);
 
@@ -33,7 +35,11 @@ export function countLines(text: string): number {
   return count;
 }
 
-export async function* cutIntoBatches(source: string, pieces: AsyncIterable<string>): AsyncGenerator<Batch> {
+export async function* cutIntoBatches(
+  source: string,
+  pieces: AsyncIterable<string>,
+  wholeJsonLength = WHOLE_JSON_LENGTH,
+): AsyncGenerator<Batch> {
   let text = '';
   let firstLine = 1;
   let nextTry = BATCH_LENGTH;
@@ -44,6 +50,10 @@ export async function* cutIntoBatches(source: string, pieces: AsyncIterable<stri
     if (text.length < nextTry) continue;
     const json = looksLikeJson(text);
     limit = json ? MAX_JSON_DOCUMENT : MAX_YAML_DOCUMENT;
+    if (json && firstLine === 1 && text.length < wholeJsonLength) {
+      nextTry = wholeJsonLength;
+      continue;
+    }
     const cut = json ? cutJson(text) : cutYaml(text);
     // Trying less and less often keeps the time linear for text that cannot be cut.
     nextTry = cut ? BATCH_LENGTH : text.length * 4;
@@ -63,14 +73,20 @@ export const tooLong = (source: string, limit: number): InputError =>
 
 function cutJson(text: string): Cut | undefined {
   const indent = /^\s*\{\r?\n( +)"/.exec(text)?.[1];
-  if (indent === undefined) return undefined;
+  if (indent === undefined) return cutJsonDocuments(text);
   const at = text.lastIndexOf(`\n${indent}${indent}{`);
   const opening = `\n${indent}"items": [`;
   const key = text.lastIndexOf(`\n${indent}"`, at);
   const before = text.slice(0, Math.max(at, 0)).trimEnd();
-  if (!text.startsWith(opening, key) || !before.endsWith(',')) return cutBetween(text, '\n{');
+  if (!text.startsWith(opening, key) || !before.endsWith(',')) return cutJsonDocuments(text);
   const head = text.slice(text.lastIndexOf('\n{', key) + 1, key + opening.length);
   return { done: `${before.slice(0, -1)}]}`, head, at };
+}
+
+function cutJsonDocuments(text: string): Cut | undefined {
+  const cut = cutBetween(text, '\n{');
+  // After a comma or a bracket, it is an item that is not indented.
+  return cut?.done.trimEnd().endsWith('}') ? cut : undefined;
 }
 
 function cutYaml(text: string): Cut | undefined {

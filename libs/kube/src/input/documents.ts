@@ -37,16 +37,19 @@ export async function parseDocuments(batch: Batch): Promise<unknown[]> {
   return documents;
 }
 
+/** Undefined if it is no JSON. It may be YAML in flow style or JSON with comments; if not, that parser names the line. */
 function parseJson(text: string): unknown[] | undefined {
   if (!looksLikeJson(text)) return undefined;
+  const one = attempt(text);
+  if (one !== undefined) return [one];
   // Documents may follow one another, as from jq. No line break can stand inside a JSON string.
-  const several = text.trimStart().includes('\n{');
+  return attempt(`[${text.replace(/\}[ \t\r]*\n\s*\{/g, '},{')}]`) as unknown[] | undefined;
+}
+
+function attempt(json: string): unknown {
   try {
-    return several
-      ? (JSON.parse(`[${text.replace(/\}\s*\n\{/g, '},{')}]`) as unknown[])
-      : [JSON.parse(text) as unknown];
+    return JSON.parse(json);
   } catch {
-    // It may be YAML in flow style or JSON with comments; if not, the YAML parser names the line.
     return undefined;
   }
 }

@@ -8,6 +8,8 @@ import { cutIntoBatches } from './batches.js';
 import { InputError } from './input-error.js';
 import { readInputs } from './inputs.js';
 import { MAX_INPUT_SIZE, MAX_YAML_DOCUMENT, MEBIBYTE } from './limits.js';
+import { readManifests } from './manifests.js';
+import { readText } from './text.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'voltrail-inputs-'));
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -72,10 +74,14 @@ describe('input as people bring it', () => {
   });
 
   it('keeps objects without a name apart', async () => {
-    const { drafts, unnamed } = await read(documents([without(claim, 'metadata'), without(claim, 'metadata')]));
+    const { drafts } = await read(documents([without(claim, 'metadata'), without(claim, 'metadata')]));
     expect(new Set(drafts.map(({ uid }) => uid)).size).toBe(2);
     expect(new Set(drafts.map(({ name }) => name)).size).toBe(2);
-    expect([...unnamed]).toEqual(['PersistentVolumeClaim']);
+  });
+
+  it('does not take nameless classes for proof that a named one is gone', async () => {
+    const nameless = without(storageClass, 'metadata');
+    expect([...(await read(documents([claim, nameless, nameless]))).unnamed]).toEqual(['StorageClass']);
   });
 
   it('names the one nameless claim, volume and class after what the others call them', async () => {
@@ -192,16 +198,31 @@ describe('a dump that is read in batches', () => {
     ['YAML documents', documents(many)],
     ['a JSON list', json(list(many))],
     ['a JSON list from jq', json(list(many), 2)],
+    [
+      'a JSON list with an item on each line',
+      `{\n  "items": [\n${many
+        .map((item) => json(item, 0))
+        .join(',')
+        .replaceAll('\n,', ',\n')}]}`,
+    ],
     ['two JSON lists', halves.map((half) => json(list(half))).join('')],
     ['JSON documents', many.map((object) => json(object)).join('')],
   ];
 
+  async function readInBatches(content: string) {
+    const objects = [];
+    for await (const batch of cutIntoBatches('input', readText(save(content)), 0)) {
+      objects.push(...(await readManifests(batch)));
+    }
+    return objects;
+  }
+
   it.each(layouts)('loses nothing of %s, and still knows its lines', async (_name, content) => {
-    expect(content.length).toBeGreaterThan(2 * MEBIBYTE);
-    expect((await read(content)).drafts.map(({ object }) => object)).toEqual(many);
+    expect(content.length).toBeGreaterThan(1.5 * MEBIBYTE);
+    expect(await readInBatches(content)).toEqual(many);
     const at = content.lastIndexOf('1Ti');
     const line = content.slice(0, at).split('\n').length;
-    await expect(read(`${content.slice(0, at)}1TB${content.slice(at + 3)}`)).rejects.toThrow(`line ${line}:`);
+    await expect(readInBatches(`${content.slice(0, at)}1TB${content.slice(at + 3)}`)).rejects.toThrow(`line ${line}:`);
   });
 
   it('keeps anchors within reach of their aliases', async () => {

@@ -46,7 +46,7 @@ export class Snapshot {
     this.named.set(key, kept);
   }
 
-  /** `unnamed` are the kinds with an object that could be any: a name that is not among them may still exist. */
+  /** `unnamed` are the kinds of class with one that could be any, so that a name that is not among them may still exist. */
   finish(observedAt: number): { drafts: ObjectDraft[]; unnamed: Set<Kind> } {
     const objects = [...this.named.values()];
     const unnamed = new Set<Kind>();
@@ -55,7 +55,7 @@ export class Snapshot {
     const christened = this.nameless.map((object, index) => {
       const kind = object.kind as Kind;
       const name = counts.get(kind) === 1 ? onlyAbsentName(kind, objects.concat(this.nameless)) : undefined;
-      if (!name && kind !== 'Event' && kind !== 'Pod') unnamed.add(kind);
+      if (!name && (kind === STORAGE_CLASS || kind === ATTRIBUTES_CLASS)) unnamed.add(kind);
       return { ...object, metadata: { ...record(object.metadata), ...(name ?? { name: `UNNAMED${index + 1}` }) } };
     });
     const drafts = objects

@@ -1,9 +1,7 @@
-import { readClaim } from '#domain/kubernetes/claim';
 import { isRecord, record, text } from '#domain/kubernetes/fields';
 import { CLAIM, STORAGE_CLASS, VOLUME, type KubeObject } from '#domain/kubernetes/objects';
-import { UnreadableObject } from '#domain/kubernetes/quantity';
+import { readQuantity, UnreadableObject } from '#domain/kubernetes/quantity';
 import { readStatefulSet } from '#domain/kubernetes/stateful-set';
-import { readVolume } from '#domain/kubernetes/volume';
 
 export function nameOf(object: KubeObject): string {
   const { namespace, name } = record(object.metadata);
@@ -11,19 +9,33 @@ export function nameOf(object: KubeObject): string {
   return path === '' ? `a ${String(object.kind)}` : `${String(object.kind)} ${path}`;
 }
 
+const REQUEST = ['spec', 'resources', 'requests', 'storage'];
+const SIZES = new Map<unknown, string[][]>([
+  [CLAIM, [REQUEST, ['status', 'capacity', 'storage'], ['status', 'allocatedResources', 'storage']]],
+  [VOLUME, [['spec', 'capacity', 'storage']]],
+]);
+
+const valueAt = (object: unknown, path: string[]): unknown => path.reduce((value, key) => record(value)[key], object);
+
+/** Sizes that have passed. A fleet uses few. */
+const goodSizes = new Set<unknown>([undefined]);
+
 /** Why an object cannot be judged. The rules would pass over it, and that would read as good health. */
 export function findFlaw(object: KubeObject): UnreadableObject | undefined {
   try {
     if (object.kind === 'StatefulSet') readStatefulSet(object);
-    if (object.kind === VOLUME) readVolume(object);
-    if (object.kind === CLAIM && readClaim(object).request === undefined && 'resources' in record(object.spec)) {
-      return new UnreadableObject('spec.resources.requests.storage', 'is missing; check the indentation around it');
+    for (const path of SIZES.get(object.kind) ?? []) {
+      const size = valueAt(object, path);
+      if (!goodSizes.has(size)) goodSizes.add(readQuantity(size, path.join('.')));
     }
   } catch (error) {
     if (error instanceof UnreadableObject) return error;
     throw error;
   }
-  if ((object.kind === CLAIM || object.kind === VOLUME) && !isRecord(object.spec) && !isRecord(object.status)) {
+  if (object.kind === CLAIM && valueAt(object, REQUEST) == null && 'resources' in record(object.spec)) {
+    return new UnreadableObject(REQUEST.join('.'), 'is missing; check the indentation around it');
+  }
+  if (SIZES.has(object.kind) && !isRecord(object.spec) && !isRecord(object.status)) {
     return new UnreadableObject('spec', 'is missing, and so is status; copy the whole object');
   }
   return undefined;

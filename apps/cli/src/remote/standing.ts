@@ -1,0 +1,127 @@
+import type { ClaimItem } from '#api/claims/claim.schema';
+import { claimKey } from '#domain/kubernetes/claim';
+import { exceeds, sameSize } from '#domain/kubernetes/quantity';
+import type { Operation, OperationKind } from '#domain/operations/operation';
+import { changeOf, STEP_WORDS } from '../terminal/operations.js';
+
+/** What the caller says that it has asked for. */
+export interface Goal {
+  size?: string;
+  attributesClass?: string;
+}
+
+export const isStated = ({ size, attributesClass }: Goal): boolean => (size ?? attributesClass) !== undefined;
+
+/** Worst first. */
+const STATES = ['refused', 'cancelled', 'not-requested', 'under-way', 'done'] as const;
+
+export interface Standing {
+  claim: string;
+  state: (typeof STATES)[number];
+  detail: string;
+}
+
+type Part = Omit<Standing, 'claim'>;
+
+/** One kind of change on one claim. */
+interface Aspect {
+  kind: OperationKind;
+  current: string | null;
+  requested: string | null;
+  goal: string | undefined;
+  meets(value: string | null, wanted: string): boolean;
+  same(a: string, b: string): boolean;
+}
+
+const aspectsOf = (claim: ClaimItem, goal: Goal): Aspect[] => [
+  {
+    kind: 'resize',
+    current: claim.capacity,
+    requested: claim.request,
+    goal: goal.size,
+    meets: (value, wanted) => value !== null && !exceeds(wanted, value),
+    same: sameSize,
+  },
+  {
+    kind: 'modify',
+    current: claim.currentVolumeAttributesClass,
+    requested: claim.volumeAttributesClass,
+    goal: goal.attributesClass,
+    meets: (value, wanted) => value === wanted,
+    same: (a, b) => a === b,
+  },
+];
+
+/**
+ * Where each claim stands. `failures` are refused and cancelled operations, newest first. One that ended before `since`
+ * counts only while the claim still asks for the same, so that an old failure does not fail every later deployment.
+ */
+export function standings(claims: ClaimItem[], failures: Operation[], goal: Goal, since: number): Standing[] {
+  const isRecent = ({ endedAt }: Operation): boolean => endedAt !== null && Date.parse(endedAt) >= since;
+  const byClaim = new Map<string, Operation[]>();
+  for (const failure of failures) byClaim.set(failure.claimUid, [...(byClaim.get(failure.claimUid) ?? []), failure]);
+
+  const present = claims.map((claim): Standing => {
+    const own = byClaim.get(claim.uid) ?? [];
+    byClaim.delete(claim.uid);
+    if (claim.capacity === null && !isStated(goal)) {
+      return { claim: claimKey(claim), state: 'done', detail: 'not bound, so nothing is being changed' };
+    }
+    const parts = aspectsOf(claim, goal)
+      .filter((aspect) => !isStated(goal) || aspect.goal !== undefined)
+      .map((aspect) =>
+        partOf(
+          claim,
+          aspect,
+          own.find(({ kind }) => kind === aspect.kind),
+          isRecent,
+        ),
+      );
+    const state = STATES.find((worst) => parts.some((part) => part.state === worst)) ?? 'done';
+    const details = parts.filter((part) => part.state === state).map(({ detail }) => detail);
+    return { claim: claimKey(claim), state, detail: details.filter(Boolean).join(', ') };
+  });
+  const deleted = [...byClaim.values()].flatMap((own): Standing[] => {
+    const cut = own.find(isRecent);
+    return cut ? [{ claim: cut.claim, state: 'cancelled', detail: `${changeOf(cut)}: the claim was deleted` }] : [];
+  });
+  return [...present, ...deleted];
+}
+
+function partOf(
+  claim: ClaimItem,
+  aspect: Aspect,
+  failure: Operation | undefined,
+  isRecent: (failure: Operation) => boolean,
+): Part {
+  const { kind, current, requested, goal } = aspect;
+  const isPending = requested !== null && !aspect.meets(current, requested);
+  const reported = current === null ? '' : `${kind === 'resize' ? 'capacity' : 'attributes class'} ${current}`;
+  // A size that is reached stays reached, but a class may be about to be left again.
+  if (goal !== undefined && aspect.meets(current, goal) && (kind === 'resize' || !isPending)) {
+    return { state: 'done', detail: reported };
+  }
+
+  if (isPending && (goal === undefined || aspect.meets(requested, goal))) {
+    const running = claim.runningOperations.find((operation) => operation.kind === kind);
+    if (!running && failure?.outcome === 'infeasible' && failure.to !== null && aspect.same(failure.to, requested)) {
+      return failed(failure);
+    }
+    const step = claim.capacity === null ? 'the claim is not bound' : STEP_WORDS[running?.step ?? 'requested'];
+    const why = claim.openAnomalies.find(({ rule }) => rule.startsWith(kind) || rule.startsWith('expand'))?.rule;
+    return {
+      state: 'under-way',
+      detail: `${changeOf({ kind, from: current, to: requested })}: ${step}${why ? ` (${why})` : ''}`,
+    };
+  }
+
+  const wasOurs = failure && (goal === undefined ? failure.from === current : aspect.meets(failure.to, goal));
+  if (wasOurs && isRecent(failure)) return failed(failure);
+  if (goal === undefined) return { state: 'done', detail: reported };
+  return { state: 'not-requested', detail: `the claim asks for ${requested ?? 'no class'}, not ${goal}` };
+}
+
+const failed = (failure: Operation): Part =>
+  failure.outcome === 'infeasible'
+    ? { state: 'refused', detail: `${changeOf(failure)}: ${failure.lastError ?? 'the driver refused it'}` }
+    : { state: 'cancelled', detail: `${changeOf(failure)}: the request was taken back` };
