@@ -1,0 +1,43 @@
+import type { ReactNode } from 'react';
+import { useParams } from 'react-router';
+import { useApi, useCluster, useTimeline } from '../api/queries.js';
+import type { Anomaly } from '../api/types.js';
+import { ClusterNotice } from '../clusters/cluster-notice.js';
+import { claimPathOf } from '../links.js';
+import { ClaimLink } from '../ui/claim-link.js';
+import { Panel, View } from '../ui/panel.js';
+import { Loaded } from '../ui/states.js';
+import { claimOf } from './subject-link.js';
+import { Verdict } from './verdict.js';
+
+export function AnomalyView(): ReactNode {
+  const { id = '' } = useParams();
+  return (
+    <Loaded query={useApi('/v1/anomalies/{id}', { path: { id } })} what="the anomaly">
+      {(anomaly) => <AnomalyPage anomaly={anomaly} />}
+    </Loaded>
+  );
+}
+
+function AnomalyPage({ anomaly }: { anomaly: Anomaly }): ReactNode {
+  const { cluster, subject, claims } = anomaly;
+  const claim = claimOf(anomaly);
+  const timeline = useTimeline(claim, subject.uid);
+  return (
+    <View title={[subject.namespace, subject.name].filter(Boolean).join('/')} lead={`${subject.kind} in ${cluster}`}>
+      <ClusterNotice cluster={useCluster(cluster)} />
+      <Verdict anomaly={anomaly} timeline={timeline.data} />
+      {claims.length > 0 && (
+        <Panel title="On the timeline of">
+          <ul className="rows">
+            {claims.map((key) => (
+              <li key={key} className="padded">
+                <ClaimLink claim={claimPathOf(cluster, key)} uid={claim && subject.uid} />
+              </li>
+            ))}
+          </ul>
+        </Panel>
+      )}
+    </View>
+  );
+}

@@ -1,0 +1,90 @@
+import type { ReactNode } from 'react';
+import { Link } from 'react-router';
+import { anomalyUrl } from '../anomalies/subject-link.js';
+import type { Anomaly, Schemas, Timeline } from '../api/types.js';
+import { formatCount, sentence } from '../format.js';
+import { Actor } from '../ui/actor.js';
+import { Panel } from '../ui/panel.js';
+import { Empty } from '../ui/states.js';
+import type { Tone } from '../ui/tags.js';
+import { Time } from '../ui/time.js';
+import { useFirst } from '../ui/use-first.js';
+
+type Entry = Schemas['TimelineEntry'];
+
+interface Happening {
+  key: string;
+  at: string;
+  label: string;
+  tone?: Tone;
+  content: ReactNode;
+}
+
+const LABELS: Record<Entry['type'], string> = {
+  'claim-change': 'Claim',
+  'volume-change': 'Volume',
+  'class-change': 'Class',
+  request: 'Request',
+  refused: 'Refused',
+  event: 'Event',
+  interruption: 'Not watched',
+};
+
+const fromEntry = ({ type, at, until, seq, summary, reason, warning, count, actor }: Entry): Happening => ({
+  key: `${type}/${seq}/${summary}`,
+  at,
+  label: LABELS[type],
+  tone: warning ? 'warning' : undefined,
+  content: (
+    <>
+      {type === 'event' && <strong>{reason} </strong>}
+      <span className={type === 'event' ? 'muted' : undefined}>{summary}</span>
+      {count > 1 && <span className="figure"> × {formatCount(count)}</span>}
+      {until && until !== at && (
+        <span className="muted">
+          {' '}
+          until <Time at={until} />
+        </span>
+      )}
+      {actor && type !== 'event' && (
+        <>
+          {' '}
+          <span className="muted">by</span> <Actor actor={actor} />
+        </>
+      )}
+    </>
+  ),
+});
+
+function fromAnomaly(anomaly: Anomaly): Happening[] {
+  const { id, openedAt, resolvedAt, severity, rule } = anomaly;
+  const content = <Link to={anomalyUrl(anomaly)}>{sentence(rule)}</Link>;
+  const opened = { key: id, at: openedAt, label: 'Anomaly', tone: severity, content };
+  return resolvedAt
+    ? [opened, { key: `${id}/end`, at: resolvedAt, label: 'Resolved', tone: 'good', content }]
+    : [opened];
+}
+
+export function Activity({ timeline: { entries, anomalies } }: { timeline: Timeline }): ReactNode {
+  const all = [...entries.map(fromEntry), ...anomalies.flatMap(fromAnomaly)].sort((a, b) => a.at.localeCompare(b.at));
+  const [happenings, more] = useFirst(all.reverse(), 12);
+  return (
+    <Panel title="Events and changes" aside={<span className="muted small">Newest first</span>}>
+      {happenings.length === 0 && <Empty title="Nothing has happened to this claim while on record" />}
+      <ul className="rows activity">
+        {happenings.map(({ key, at, label, tone, content }) => (
+          <li key={key}>
+            <span className="muted">
+              <Time at={at} />
+            </span>
+            <span className="toned" data-tone={tone ?? 'neutral'}>
+              {label}
+            </span>
+            <p>{content}</p>
+          </li>
+        ))}
+      </ul>
+      {more}
+    </Panel>
+  );
+}

@@ -1,0 +1,13 @@
+import { useState, type ReactNode } from 'react';
+import { Copyable } from '../ui/copyable.js';
+
+/** A Kubernetes object as it is in the log, rendered only once it is unfolded. */
+export function ObjectText({ label, object }: { label: string; object: object }): ReactNode {
+  const [open, setOpen] = useState(false);
+  return (
+    <details onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+      <summary className="muted small">{label}</summary>
+      {open && <Copyable text={JSON.stringify(object, null, 2)} />}
+    </details>
+  );
+}

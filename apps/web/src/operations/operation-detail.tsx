@@ -1,0 +1,60 @@
+import type { ReactNode } from 'react';
+import { operationOf } from '../anomalies/concern.js';
+import type { Operation, Timeline } from '../api/types.js';
+import { gapsOf } from '../clusters/gaps.js';
+import { useKnownUntil } from '../clusters/hearing.js';
+import { plural, sentence } from '../format.js';
+import { Actor } from '../ui/actor.js';
+import { bySeverity } from '../ui/tags.js';
+import { Time } from '../ui/time.js';
+import { isFailure } from './lane-layout.js';
+import { Lanes } from './lanes.js';
+import { describeChange, STEP_NAMES } from './wording.js';
+
+interface OperationDetailProps {
+  operation: Operation;
+  timeline: Timeline;
+  withFailures?: boolean;
+}
+
+export function OperationDetail({ operation, timeline, withFailures = true }: OperationDetailProps): ReactNode {
+  const anomalies = timeline.anomalies.filter((anomaly) => operationOf(anomaly, timeline.operations) === operation);
+  return (
+    <div className="padded stack tight">
+      <div className="row apart">
+        <p>
+          <strong>
+            {sentence(operation.kind)} {describeChange(operation)}
+          </strong>{' '}
+          {operation.startInferred ? (
+            <span className="muted">began unseen, so its start is inferred</span>
+          ) : (
+            <>
+              <span className="muted">requested by</span> <Actor actor={operation.actor} />
+            </>
+          )}
+        </p>
+        <span className="muted small lanes-scale">Widths are logarithmic</span>
+      </div>
+      <Lanes
+        operation={operation}
+        until={useKnownUntil(operation.cluster)}
+        anomalies={anomalies.sort(bySeverity)}
+        interruptions={gapsOf(timeline)}
+      />
+      {withFailures &&
+        operation.steps.filter(isFailure).map(({ type, lane, at, code, count = 1, message }, index) => (
+          <div key={index} className="note small" data-tone="critical">
+            <strong>
+              {STEP_NAMES[type]} {lane === 'node' ? 'on the node' : 'in the controller'}
+              {code && `: ${code}`}
+            </strong>{' '}
+            <span className="muted">
+              {plural(count, 'time')} from <Time at={at} />
+            </span>
+            <pre>{message}</pre>
+          </div>
+        ))}
+    </div>
+  );
+}

@@ -1,0 +1,28 @@
+import { Button } from '@mantine/core';
+import { useClipboard } from '@mantine/hooks';
+import { IconCheck, IconCopy } from '@tabler/icons-react';
+import { useRef, type ReactNode } from 'react';
+
+export function Copyable({ text }: { text: string }): ReactNode {
+  const { copy, copied, error } = useClipboard();
+  const block = useRef<HTMLPreElement>(null);
+  const selectAndCopy = (): void => {
+    // Over plain HTTP a page may not write to the clipboard, and the selection is then all that it can offer.
+    if (!isSecureContext && block.current) getSelection()?.selectAllChildren(block.current);
+    copy(text);
+  };
+  return (
+    <div className="code">
+      <pre ref={block}>{text}</pre>
+      <Button
+        size="compact-xs"
+        variant="default"
+        leftSection={copied ? <IconCheck /> : <IconCopy />}
+        onClick={selectAndCopy}
+        aria-live="polite"
+      >
+        {error ? 'Copy by hand' : copied ? 'Copied' : 'Copy'}
+      </Button>
+    </div>
+  );
+}
