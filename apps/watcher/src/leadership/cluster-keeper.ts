@@ -35,8 +35,16 @@ export class ClusterKeeper {
   async run(signal: AbortSignal): Promise<void> {
     this.target.metrics.leading(this.target.cluster, false);
     while (!signal.aborted) {
-      await this.attempt(signal).catch((error: unknown) => signal.aborted || this.explain(error));
-      await sleep(POLL, signal).catch(() => {});
+      let pause = POLL;
+      try {
+        await this.attempt(signal);
+      } catch (error) {
+        if (signal.aborted) return;
+        this.explain(error);
+        // A standby that cannot reach the cluster is in no hurry, and each try may run a credential plugin.
+        if (error instanceof KubeError) pause = this.target.options.retryLimit;
+      }
+      await sleep(pause, signal).catch(() => {});
     }
   }
 
