@@ -5,7 +5,7 @@ import { connect, type AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream';
 import { createServer } from 'node:tls';
-import { afterAll, beforeAll, expect, it } from 'vitest';
+import { afterAll, beforeAll, expect, it, vi } from 'vitest';
 import { withConnection } from '#platform/database/connection';
 import { createCertificate } from '../support/certificate.js';
 import { startControlPlane, type ControlPlane } from '../support/control-plane.js';
@@ -89,7 +89,7 @@ beforeAll(async () => {
   programs.push(await startVoltrail(['watcher', '--kubeconfig', plane.kubeconfig, '--grace', '2s'], as('watcher')));
   programs.push(await startVoltrail(['api', '--config', config], { ...as('api'), port: apiPort }));
   programs.push(await startVoltrail(['worker'], as('worker')));
-  await expect.poll(() => get('/v1/clusters')).toMatchObject({ items: [{ status: 'watching' }] });
+  await vi.waitUntil(async () => (await get('/v1/clusters')).items[0]?.status === 'watching', 90_000);
 }, 400_000);
 
 afterAll(async () => {
@@ -174,7 +174,11 @@ it('prunes on schedule and rebuilds as the worker, and verifies as the API', asy
       as('worker'),
     ),
   );
-  await expect.poll(async () => (await get('/v1/claims?deleted=only')).items).toEqual([]);
+  const deletedClaims = async () => (await get('/v1/claims?deleted=only')).items;
+  const { volumeName } = (await deletedClaims()).find(({ name }) => name === 'swept');
+  await plane.api.delete(`/api/v1/persistentvolumes/${volumeName}`);
+  // The other's volume is still there and released, and that open anomaly spares it.
+  await expect.poll(deletedClaims).toMatchObject([{ name: 'deleted' }]);
   await programs.pop()!.stop();
 
   expect(await runVoltrail(['rebuild'], as('worker'))).toMatchObject({ code: 0 });

@@ -96,5 +96,5 @@ async function fromAuditLog(manager: EntityManager, cluster: string, input: Inpu
   const appended = await drainUnwatched(manager, cluster, Date.now());
   return appended === null
     ? `${found}. They join the log of ${cluster} when its watcher runs or its recording is imported.`
-    : `${found}, and imported the ${appended.toLocaleString('en')} new to ${cluster}.`;
+    : `${found}, ${appended.toLocaleString('en')} of them new to ${cluster}.`;
 }
