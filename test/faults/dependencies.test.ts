@@ -1,4 +1,4 @@
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFailed, onTestFinished, test } from 'vitest';
 import { MIGRATIONS } from '#migrations/all';
 import { withConnection } from '#platform/database/connection';
 import { migrate } from '#platform/database/schema';
@@ -21,6 +21,7 @@ async function closing(starting: Promise<Server>) {
 
 async function start(role: string, options: StartOptions) {
   const running = await startVoltrail([role], options);
+  onTestFailed(() => console.log(running.output()));
   onTestFinished(async () => {
     await running.stop('SIGKILL');
   });

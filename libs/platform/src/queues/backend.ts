@@ -31,6 +31,10 @@ class QuietWorker extends Worker {
   }
 }
 
+// On loading, since a feature's module takes the class as soon as it is imported.
+BullModule.queueClass = QuietQueue;
+BullModule.workerClass = QuietWorker;
+
 class RecoveringConnection extends PostgresConnection {
   /** BullMQ's own check of its schema remembers a failure for ever. Ours, before the start, takes its place. */
   override async waitUntilReady(): Promise<void> {}
@@ -43,8 +47,6 @@ const postgresBackend: BackendFactory = (name, options) => {
 
 /** BullMQ on Redis where there is one, else on PostgreSQL. The choice holds for the whole process. */
 export function queueBackend({ databaseUrl, redisUrl }: Settings): DynamicModule {
-  BullModule.queueClass = QuietQueue;
-  BullModule.workerClass = QuietWorker;
   setDefaultBackendFactory(redisUrl ? createRedisBackend : postgresBackend);
   const postgres = { connectionString: databaseUrl, max: 2, connectionTimeoutMillis: 10_000, keepAlive: true };
   return BullModule.forRoot({
