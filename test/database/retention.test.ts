@@ -12,7 +12,7 @@ import { EXPIRING_TABLES } from '#read-model/prune';
 import { createGeneration } from '#read-model/writes/generations';
 import { catchUp } from '#worker/fold/catch-up';
 import { rebuild } from '#worker/fold/rebuild';
-import { pruneCluster, trimToLog } from '#worker/retention/prune-cluster';
+import { pruneCluster } from '#worker/retention/prune-cluster';
 import { periodOf, retentionOf } from '#worker/retention/retention-settings';
 import { createDatabase } from '../support/database.js';
 import { auditRecord, claimVersion, T0, traceDrafts, verify, version, watchLease } from '../support/log.js';
@@ -87,12 +87,7 @@ describe('pruning', () => {
 
   it('keeps every table level while claims come and go', async () => {
     const tables = ['event_log', 'pruned_ranges', 'live_objects', ...EXPIRING_TABLES];
-    const count = tables
-      .map(
-        (table) =>
-          `(SELECT count(*) FROM ${table} WHERE cluster = 'churn' ${table === 'fold_state' ? `AND key NOT LIKE 'class/%'` : ''}) AS ${table}`,
-      )
-      .join();
+    const count = tables.map((table) => `(SELECT count(*) FROM ${table} WHERE cluster = 'churn') AS ${table}`).join();
     const traces = ['resize-online', 'claim-recreated'].flatMap(traceDrafts);
     const start = Math.min(...traces.map((draft) => draft.observedAt));
     const sizes = [];
@@ -132,7 +127,6 @@ describe('pruning', () => {
       const { entries } = await pruneCluster(manager, 'traces', END_OF_TRACES + offset);
       const pruned = [await bodies('operations', 'traces'), await bodies('anomalies', 'traces')];
       await rebuild(dataSource, 'traces');
-      await trimToLog(manager, 'traces');
 
       expect(entries).toBeGreaterThan(0);
       expect(await open()).toEqual(before);
