@@ -45,7 +45,7 @@ if (!(process.argv.includes('--if-changed') && isUpToDate())) {
   const began = new Date();
   rmSync('dist', { recursive: true, force: true });
   run('nest', 'build');
-  if (existsSync('apps/web')) run('vite', 'build', 'apps/web', '--logLevel', 'warn');
+  run('vite', 'build', 'apps/web', '--logLevel', 'warn');
   chmodSync('dist/apps/cli/src/main.js', 0o755);
   writeFileSync(STAMP, '');
   utimesSync(STAMP, began, began);

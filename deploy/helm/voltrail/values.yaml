@@ -60,6 +60,8 @@ worker:
     requests: { cpu: 100m, memory: 256Mi }
     limits: { memory: 512Mi }
 api:
+  # Needed to accept the tokens of this cluster's service accounts. The account has no rights of its own.
+  automountServiceAccountToken: false
   replicas: 2
   maxUnavailable: 1
   resources:

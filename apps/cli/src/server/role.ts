@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { MIGRATIONS } from '#migrations/all';
 import { type Role, serve } from '#platform/service/serve';
 import { stopSignal } from '#platform/service/stop-signal';
@@ -21,6 +22,8 @@ export async function loadRoles(names: RoleName[], settings: Settings): Promise<
 export async function runRole(name: RoleName, flags: ServerFlags): Promise<void> {
   const settings = configure(flags);
   requireDatabaseUrl(settings);
+  // On a large machine V8 lets garbage grow to several times the live heap, and past a container's limit.
+  setFlagsFromString('--heap-growing-percent=20 --semi-space-growth-factor=1');
   const stopping = stopSignal();
   const roles = await loadRoles([name], settings);
   const announce = (url: string): void => console.log(`voltrail ${name} is listening on ${url}`);

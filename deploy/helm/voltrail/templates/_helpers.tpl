@@ -56,7 +56,7 @@ spec:
   {{- else }}
   restartPolicy: Never
   {{- end }}
-  automountServiceAccountToken: {{ eq $role "watcher" }}
+  automountServiceAccountToken: {{ or (eq $role "watcher") (not (empty $own.automountServiceAccountToken)) }}
   enableServiceLinks: false
   securityContext: {{- toYaml $root.Values.podSecurityContext | nindent 4 }}
   {{- with $root.Values.image.pullSecrets }}

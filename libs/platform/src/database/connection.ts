@@ -1,23 +1,21 @@
-import pg from 'pg';
 import { parse } from 'pg-connection-string';
 import { codeOf, messageOf } from '../errors.js';
+import { Client } from './driver.js';
 
 const CONNECT_TIMEOUT = 5000;
 
 /** Runs `work` on a connection of its own, which waits behind no pool and keeps its session's locks. */
 export async function withConnection<T>(
   url: string,
-  work: (client: pg.Client) => Promise<T> | T,
+  work: (client: Client) => Promise<T> | T,
   queryTimeout?: number,
 ): Promise<T> {
-  const client = new pg.Client({
+  const client = new Client({
     connectionString: url,
     application_name: 'voltrail',
     connectionTimeoutMillis: CONNECT_TIMEOUT,
     query_timeout: queryTimeout,
   });
-  // A lost connection also fails the query in hand, which is where it is reported.
-  client.on('error', () => {});
   try {
     await client.connect();
     return await work(client);

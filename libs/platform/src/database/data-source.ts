@@ -1,6 +1,7 @@
 import { Logger } from '@nestjs/common';
 import { DataSource, type DataSourceOptions } from 'typeorm';
 import { messageOf } from '../errors.js';
+import './driver.js';
 
 export type Entities = DataSourceOptions['entities'];
 
