@@ -29,6 +29,9 @@ const TRACKED = `
   ending text,
   PRIMARY KEY (uid, generation)`;
 
+// Every look-up in a GIN index reads its whole list of pending rows, which is 4 MB by default.
+const SHORT_PENDING_LIST = 'WITH (gin_pending_list_limit = 64)';
+
 export class ReadModel1798000000002 implements MigrationInterface {
   async up(runner: QueryRunner): Promise<void> {
     await runner.query(`
@@ -66,6 +69,8 @@ export class ReadModel1798000000002 implements MigrationInterface {
       ) WITH (fillfactor = 80);
       CREATE INDEX claims_name ON claims (cluster, namespace, name, uid);
       CREATE INDEX claims_volume ON claims (volume_name);
+      CREATE INDEX claims_family ON claims (family) WHERE family IS NOT NULL;
+      CREATE INDEX claims_labels ON claims USING gin (labels jsonb_path_ops) ${SHORT_PENDING_LIST};
 
       CREATE TABLE volumes (
         ${TRACKED},
@@ -79,16 +84,19 @@ export class ReadModel1798000000002 implements MigrationInterface {
         phase text
       ) WITH (fillfactor = 80);
       CREATE INDEX volumes_name ON volumes (cluster, name, uid);
+      CREATE INDEX volumes_claim ON volumes (claim_namespace, claim_name);
       CREATE INDEX volumes_disk ON volumes USING hash (short_disk_id);
 
       CREATE TABLE classes (${TRACKED}, kind text NOT NULL);
       CREATE INDEX classes_name ON classes (cluster, name);
 
       CREATE TABLE stateful_sets (${TRACKED}, namespace text COLLATE "C" NOT NULL, families jsonb NOT NULL);
-      CREATE INDEX stateful_sets_name ON stateful_sets (cluster, namespace, name);
+      CREATE INDEX stateful_sets_name ON stateful_sets (name, namespace, cluster);
+      CREATE INDEX stateful_sets_families ON stateful_sets USING gin (families) WITH (fastupdate = off);
 
       CREATE TABLE pods (${TRACKED}, namespace text COLLATE "C" NOT NULL, claims jsonb NOT NULL);
       CREATE INDEX pods_name ON pods (cluster, namespace, name);
+      CREATE INDEX pods_claims ON pods USING gin (claims jsonb_path_ops) ${SHORT_PENDING_LIST};
 
       CREATE TABLE events (
         ${OWNER},
@@ -122,7 +130,7 @@ export class ReadModel1798000000002 implements MigrationInterface {
       CREATE INDEX operations_time ON operations (started_at, id);
       CREATE INDEX operations_claim ON operations (claim_uid);
       CREATE INDEX operations_namespace ON operations (namespace, started_at, id);
-      CREATE INDEX operations_running ON operations (started_at, id) WHERE outcome = 'in-progress';
+      CREATE INDEX operations_unusual ON operations (outcome, started_at, id) WHERE outcome <> 'succeeded';
 
       CREATE TABLE anomalies (
         ${OWNER},
@@ -144,6 +152,7 @@ export class ReadModel1798000000002 implements MigrationInterface {
         PRIMARY KEY (id, generation)
       );
       CREATE INDEX anomalies_time ON anomalies (opened_at, id);
+      CREATE INDEX anomalies_namespace ON anomalies (namespace, opened_at, id);
       CREATE INDEX anomalies_open ON anomalies (opened_at, id) WHERE resolved_at IS NULL;
       CREATE INDEX anomalies_claims ON anomalies USING gin (claims jsonb_path_ops) WITH (fastupdate = off);
 

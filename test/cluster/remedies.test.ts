@@ -11,7 +11,7 @@ let up: Awaited<ReturnType<LiveInstall['start']>>;
 
 beforeAll(async () => {
   install = await startLiveInstall();
-  up = await install.start(['up']);
+  up = await install.start(['up', '--grace', '2s']);
 });
 afterAll(() => install.close());
 
@@ -107,14 +107,12 @@ test('preflight agrees with the server on what it accepts and refuses', async ()
   await plane.api.create('/api/v1/namespaces/default/persistentvolumeclaims', { metadata: { name: 'unbound' }, spec });
 
   const ask = (name: string, wish: string) => up.get(`${claimRoute({ namespace: 'default', name })}/preflight?${wish}`);
-  const serverAccepts = (command: string) =>
-    runAsPrinted(`${command} --dry-run=server`).then(
-      () => true,
-      ({ stderr }) => {
-        expect(stderr).toMatch(/is invalid|Forbidden/i);
-        return false;
-      },
-    );
+  async function serverAccepts(name: string, command: string) {
+    const path = `/api/v1/namespaces/default/persistentvolumeclaims/${name}?dryRun=All`;
+    const { status } = await plane.api.send('PATCH', path, JSON.parse(/-p '(.*)'$/.exec(command)![1]));
+    expect([200, 403, 422]).toContain(status);
+    return status === 200;
+  }
   const wishes = [
     'size=1Gi',
     'size=2Gi',
@@ -129,7 +127,7 @@ test('preflight agrees with the server on what it accepts and refuses', async ()
   for (const name of [...claims.map((claim) => claim.name), 'unbound']) {
     for (const wish of wishes) {
       const { verdict, command } = await ask(name, wish);
-      expect(await serverAccepts(command), `${name} ${wish}`).toBe(verdict !== 'rejected');
+      expect(await serverAccepts(name, command), `${name} ${wish}`).toBe(verdict !== 'rejected');
       answers.add(verdict);
     }
   }
@@ -138,5 +136,7 @@ test('preflight agrees with the server on what it accepts and refuses', async ()
   const forbidden = await ask('fixed', 'size=5Gi');
   await runAsPrinted(forbidden.obstacles[0].remedy[0].command);
   await expect.poll(async () => (await ask('fixed', 'size=5Gi')).verdict).toBe('no-known-obstacle');
-  await expect.poll(() => serverAccepts(forbidden.command)).toBe(true);
+  await expect.poll(() => serverAccepts('fixed', forbidden.command)).toBe(true);
+  await runAsPrinted(forbidden.command);
+  expect((await claims[1].get()).spec.resources.requests.storage).toBe('5Gi');
 });

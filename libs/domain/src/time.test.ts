@@ -1,4 +1,5 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
+import { time } from './kubernetes/fields.js';
 import { formatDuration, parseDuration } from './time.js';
 
 test.each([
@@ -22,3 +23,10 @@ test.each([
   [7_200_000, '2h'],
   [273_600_000, '3d4h'],
 ])('%d ms is shown as %s', (milliseconds, shown) => expect(formatDuration(milliseconds)).toBe(shown));
+
+test("a time without a zone is UTC, whatever the machine's zone", () => {
+  vi.stubEnv('TZ', 'Asia/Tokyo');
+  const spellings = ['2026-01-15 09:20:00', '2026-01-15T09:20:00.000', '2026-01-15 10:20:00+01:00'];
+  expect(spellings.map(time)).toEqual(spellings.map(() => Date.UTC(2026, 0, 15, 9, 20)));
+  vi.unstubAllEnvs();
+});

@@ -34,11 +34,14 @@ export function textMap(value: unknown): Record<string, string> {
 export const integer = (value: unknown): number | undefined =>
   Number.isSafeInteger(value) ? (value as number) : undefined;
 
+const ZONELESS = /[ Tt]\d\d?:\d\d:[\d.]+$/;
 const YEAR_10000 = 253_402_300_800_000;
 
 /** Milliseconds since 1970. Go's zero time, which stands for "never", reads as absent. */
 export function time(value: unknown): number | undefined {
-  const parsed = typeof value === 'string' ? Date.parse(value) : Number.NaN;
+  if (typeof value !== 'string') return undefined;
+  // YAML lets a time leave out its zone, and then means UTC.
+  const parsed = Date.parse(value.endsWith('Z') || !ZONELESS.test(value) ? value : `${value}Z`);
   return parsed > 0 && parsed < YEAR_10000 ? parsed : undefined;
 }
 

@@ -23,15 +23,19 @@ export function parseQuantity(quantity: string): bigint | null {
 const parsed = new Map<string, bigint>();
 const MAX_REMEMBERED = 10_000;
 
+function remembered(quantity: string): bigint | null {
+  const known = parsed.get(quantity);
+  if (known !== undefined) return known;
+  const bytes = parseQuantity(quantity);
+  if (parsed.size >= MAX_REMEMBERED) parsed.clear();
+  if (bytes !== null) parsed.set(quantity, bytes);
+  return bytes;
+}
+
 /** For quantities that were checked when their object was read. */
 export function bytesOf(quantity: string): bigint {
-  let bytes = parsed.get(quantity);
-  if (bytes === undefined) {
-    if (parsed.size >= MAX_REMEMBERED) parsed.clear();
-    bytes = parseQuantity(quantity) ?? undefined;
-    if (bytes === undefined) throw new RangeError(`${quantity} is not a size`);
-    parsed.set(quantity, bytes);
-  }
+  const bytes = remembered(quantity);
+  if (bytes === null) throw new RangeError(`${quantity} is not a size`);
   return bytes;
 }
 
@@ -64,7 +68,7 @@ export class UnreadableObject extends Error {
 export function readQuantity(value: unknown, field: string): string | undefined {
   if (value === undefined || value === null) return undefined;
   const spelled = typeof value === 'number' ? String(value) : value;
-  if (typeof spelled === 'string' && (parsed.has(spelled) || parseQuantity(spelled) !== null)) return spelled;
+  if (typeof spelled === 'string' && remembered(spelled) !== null) return spelled;
   const shown = JSON.stringify(value).slice(0, MAX_LENGTH);
   throw new UnreadableObject(field, `is ${shown}, which is not a size; write it like 10Gi, 500M or 1073741824`);
 }

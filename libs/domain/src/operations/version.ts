@@ -3,7 +3,7 @@ import { record, records, time } from '../kubernetes/fields.js';
 import { writerOf } from '../kubernetes/managed-fields.js';
 import type { KubeObject } from '../kubernetes/objects.js';
 import type { ObjectEntry } from '../log/entry.js';
-import { latest, SECOND } from '../time.js';
+import { SECOND } from '../time.js';
 import type { ClaimHistory, Mark } from './history.js';
 
 /** One entry of a claim, beside the version before it. */
@@ -16,8 +16,14 @@ export interface Version {
   clusterTime: number;
 }
 
-export const newestWrite = (object: KubeObject): number | undefined =>
-  latest(...records(record(object.metadata).managedFields).map((entry) => time(entry.time)));
+/** The server writes all of these times in one form, so they compare as text. */
+export function newestWrite(object: KubeObject): number | undefined {
+  let newest = '';
+  for (const entry of records(record(object.metadata).managedFields)) {
+    if (typeof entry.time === 'string' && entry.time > newest) newest = entry.time;
+  }
+  return time(newest);
+}
 
 /** A write that only removes a field leaves the times in `managedFields` alone, and is then dated by its arrival. */
 export function clusterTimeOf(

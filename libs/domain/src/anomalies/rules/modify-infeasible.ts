@@ -10,7 +10,7 @@ export const modifyInfeasible: Rule<ClaimContext> = {
   severity: 'warning',
   grace: 2 * MINUTE,
   holdsWhen: 'The driver refused: by the status or by the error code in a condition or an Event',
-  needs: [CLAIM],
+  needs: [CLAIM, 'Event'],
   test(context) {
     const {
       claim,

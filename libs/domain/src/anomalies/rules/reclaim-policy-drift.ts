@@ -11,7 +11,7 @@ export const reclaimPolicyDrift: Rule<VolumeContext> = {
   grace: 10 * MINUTE,
   holdsWhen:
     "A bound volume is `Delete`, while it used to be `Retain`, or its class or its StatefulSet's other volumes are",
-  needs: [VOLUME],
+  needs: [VOLUME, STORAGE_CLASS, 'StatefulSet'],
   test(context) {
     const { volume, around, wasRetained, retainingSet, claim, claimGone } = context;
     if (volume.reclaimPolicy !== 'Delete' || volume.phase !== 'Bound') return undefined;

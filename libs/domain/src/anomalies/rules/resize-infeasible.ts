@@ -12,7 +12,7 @@ export const resizeInfeasible: Rule<ClaimContext> = {
   severity: 'critical',
   grace: 2 * MINUTE,
   holdsWhen: 'The driver refused: by the status or, on clusters that have none, by the error code in Events',
-  needs: [CLAIM],
+  needs: [CLAIM, 'Event'],
   test(context) {
     const { claim, resize, around } = context;
     const refusal = resize?.refusal;

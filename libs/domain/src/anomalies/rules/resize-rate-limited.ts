@@ -10,7 +10,7 @@ export const resizeRateLimited: Rule<ClaimContext> = {
   severity: 'warning',
   grace: 5 * MINUTE,
   holdsWhen: "The provider's limit on modifications is reached",
-  needs: [CLAIM],
+  needs: [CLAIM, 'Event'],
   test(context) {
     const { claim, resize, around } = context;
     if (resize?.cause !== 'rate-limit') return undefined;

@@ -63,7 +63,7 @@ function explain({ set, around: { kubectl } }: SetContext, { template, members, 
         ? `Some ${template.name} claims have grown to ${largest}, but ${lagging}, and the template says ${template.request}.`
         : `The ${template.name} template asks for ${largest}, but ${lagging}: a template never changes claims that exist.`;
   const grow = behind.slice(0, MAX_NAMED).map((claim) => ({
-    description: `Grow ${claim.name} to ${largest}. It cannot be shrunk again.`,
+    description: `Grow ${claim.name} to ${largest}. Its class must have allowVolumeExpansion, and it cannot be shrunk again.`,
     command: requestSize(kubectl, claim, largest),
   }));
   const sizes = new Set(members.map(({ claim }) => claim.request));
