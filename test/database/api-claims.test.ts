@@ -129,6 +129,30 @@ test('a name that was used twice shows both claims, and uid picks one', async ()
     expect((await api.send(`${path}${route}?uid=other`)).status).toBe(404);
 });
 
+test('a timeline from before the claim was there is empty', async () => {
+  const timeline = await api.get(`${pathOf('resize-online')}/timeline?until=2001-01-01`);
+  expect(timeline).toMatchObject({ incarnations: [], operations: [], entries: [], sizes: [] });
+});
+
+test("a volume that lies released stays on its own claim's timeline, and off that of the next of the name", async () => {
+  const story = new Story('released');
+  const first = story.claim('shop', 'data', {
+    volumeName: 'pv-1',
+    volume: { persistentVolumeReclaimPolicy: 'Retain' },
+  });
+  first.delete().volume.change(({ status }) => (status.phase = 'Released'));
+  const second = story.claim('shop', 'data', { volumeName: 'pv-2' });
+  story.wait(48 * HOUR);
+  await story.record(database.dataSource);
+  const rulesOf = async ({ uid }) =>
+    (await api.get(`${claimPath('released', 'shop', 'data')}/timeline?uid=${uid}`)).anomalies.map(({ rule }) => rule);
+  expect(await rulesOf(first)).toContain('volume-released');
+  expect(await rulesOf(second)).not.toContain('volume-released');
+  const [listed] = await api.list('/v1/claims?cluster=released');
+  expect(listed.openAnomalies.map(({ rule }) => rule)).not.toContain('volume-released');
+  expect(await api.get(claimPath('released', 'shop', 'data'))).toMatchObject(listed);
+});
+
 test('a migrated volume has its real driver, and the recreation of its class is told', async () => {
   const path = pathOf('migrated-class-replaced');
   expect(await api.get(path)).toMatchObject({

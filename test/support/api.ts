@@ -8,7 +8,7 @@ import type { TestDatabase } from './database.js';
 export function apiClient(url: string, token?: string) {
   const send = async (
     path: string,
-    { body, headers, ...init }: Omit<RequestInit, 'body'> & { body?: unknown } = {},
+    { body, headers, ...init }: { method?: string; body?: unknown; headers?: Record<string, string> } = {},
   ) => {
     const response = await fetch(url + path, {
       ...init,

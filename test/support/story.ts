@@ -131,19 +131,24 @@ export class Story {
     const { uid = null, resourceVersion = null } = fields.code >= 400 ? {} : metadata;
     const at = iso((this.now += SECOND));
     const object = {
-      ...{
-        auditId: `audit-${++this.counter}`,
-        at,
-        verb: 'patch',
-        kind,
-        namespace,
-        name,
-        subresource: null,
-        uid,
-        resourceVersion,
-      },
-      ...{ user, groups: [], impersonatedBy: null, userAgent: 'kubectl/v1.34.0', code: 200, message: null },
-      ...{ requestedSize: null, requestedAttributesClass: null, ...fields },
+      auditId: `audit-${++this.counter}`,
+      at,
+      verb: 'patch',
+      kind,
+      namespace,
+      name,
+      subresource: null,
+      uid,
+      resourceVersion,
+      user,
+      groups: [],
+      impersonatedBy: null,
+      userAgent: 'kubectl/v1.34.0',
+      code: 200,
+      message: null,
+      requestedSize: null,
+      requestedAttributesClass: null,
+      ...fields,
     };
     const columns = { kind, namespace, name, uid: uid ?? '', resourceVersion: resourceVersion ?? '' };
     this.drafts.push({ observedAt: this.now, type: 'AUDIT', origin: 'audit', ...columns, object });

@@ -1,5 +1,6 @@
 import { NotFoundException } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
+import { anomalyBelongs } from '#domain/history/belonging';
 import { namesClaim } from '#domain/history/related-moments';
 import { claimKey, readClaim, type Claim } from '#domain/kubernetes/claim';
 import { readClass, type VolumeClass } from '#domain/kubernetes/classes';
@@ -91,7 +92,9 @@ async function activityAt(
   if (claim.goneAt !== null) return { openAnomalies: [], runningOperations: [] };
   const operations = await operationsOf(manager, name.cluster, [claim.view.uid], moment(at));
   return {
-    openAnomalies: await anomaliesOf(manager, name, moment(at)),
+    openAnomalies: (await anomaliesOf(manager, name, moment(at))).filter((anomaly) =>
+      anomalyBelongs(anomaly, { claims: [claim.view], from: 0, to: Infinity }),
+    ),
     runningOperations: operations.map((operation) => ({
       ...operation,
       steps: operation.steps.filter((step) => Date.parse(step.at) <= (at ?? Infinity)),

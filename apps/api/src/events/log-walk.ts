@@ -15,6 +15,9 @@ const MAX_CANDIDATES = 3000;
 /** Otherwise one query reads this many entries at most, so that none takes long however little matches. */
 const WINDOW = 10_000;
 
+/** The log has an index of these. */
+const INDEXED_TYPES = ['COVERAGE', 'INTERRUPTION', 'REPLACED', 'RETIRED', 'PRUNED'];
+
 interface WalkFilter extends EntryFilter {
   actor?: string;
   order: 'asc' | 'desc';
@@ -38,7 +41,7 @@ export class LogWalk {
       this.candidates.set(cluster, await candidateUids(this.manager, { ...this.filter, cluster }, MAX_CANDIDATES));
     }
     const uids = this.candidates.get(cluster);
-    const reach = uids ? Infinity : WINDOW - 1;
+    const reach = uids || this.filter.type?.every((type) => INDEXED_TYPES.includes(type)) ? Infinity : WINDOW - 1;
     const first = backwards ? Math.max(stretch.first, stretch.last - reach) : stretch.first;
     const last = backwards ? stretch.last : Math.min(stretch.last, stretch.first + reach);
 

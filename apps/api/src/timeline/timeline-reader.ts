@@ -2,13 +2,13 @@ import type { EntityManager } from 'typeorm';
 import type { Scope } from '#domain/access/scope';
 import type { Anomaly } from '#domain/anomalies/anomaly';
 import type { EventFact } from '#domain/fold/facts';
+import { anomalyBelongs, eventBelongs, type Tenure } from '#domain/history/belonging';
 import { claimMoments, sizePoints } from '#domain/history/claim-moments';
 import { inOrder, type Moment } from '#domain/history/moment';
 import { eventMoment, interruptionMoment, mergeInterruptions, refusalMoment } from '#domain/history/outside-moments';
-import { classMoments, namesClaim, volumeMoments } from '#domain/history/related-moments';
+import { classMoments, takeoverTime, volumeMoments } from '#domain/history/related-moments';
 import type { Version } from '#domain/history/version';
 import { claimKey, type Claim } from '#domain/kubernetes/claim';
-import { uidFits } from '#domain/kubernetes/metadata';
 import { ATTRIBUTES_CLASS, CLAIM, STORAGE_CLASS, VOLUME } from '#domain/kubernetes/objects';
 import type { Volume } from '#domain/kubernetes/volume';
 import { isChange, type ObjectEntry } from '#domain/log/entry';
@@ -16,8 +16,7 @@ import type { Operation } from '#domain/operations/operation';
 import { earliest, isoOrNull, latest } from '#domain/time';
 import { refusedRequests } from '#event-log/actors';
 import { findCluster } from '#event-log/clusters';
-import { ENTRY_COLUMNS } from '#event-log/sql';
-import { readInterruptions, type VersionRange } from '#event-log/read';
+import { entriesAt, readInterruptions, type VersionRange } from '#event-log/read';
 import { withinScope } from '#read-model/queries/anomalies';
 import type { ClaimName } from '#read-model/queries/claims';
 import { classesNamed } from '#read-model/queries/classes';
@@ -35,6 +34,7 @@ import { noSuchClaim } from '../claims/find-claim.js';
 import { withActors } from '../history/actors.js';
 import { toLifetime } from '../history/lifetime.js';
 import { lastMomentBefore, readStretch } from '../history/read-versions.js';
+import { LAST_TIME } from '../http/parameters.js';
 import { attribute } from '../operations/attribute.js';
 import { Allowance, TIMELINE_LIMITS } from './allowance.js';
 import type { Timeline } from './timeline.schema.js';
@@ -61,6 +61,7 @@ export async function readTimeline(
 
 /** Joins what the read model concluded of some claims of one name with the log's versions of all that they use. */
 class TimelineReader {
+  private readonly tenure: Tenure;
   /** The part of the period in which one of the claims was there. */
   private readonly life: Period;
   private readonly uids: string[];
@@ -72,10 +73,12 @@ class TimelineReader {
     private readonly period: Period,
     private readonly allowance: Allowance,
   ) {
-    const end = Math.max(...claims.map(({ goneAt }) => (goneAt ?? Infinity) + 1));
+    const from = Math.min(...claims.map(bornAt), LAST_TIME);
+    const to = Math.max(...claims.map(({ goneAt }) => goneAt ?? Infinity));
+    this.tenure = { claims: claims.map(({ view }) => view), from, to };
     this.life = {
-      since: latest(period.since, earliest(...claims.map(bornAt))),
-      until: earliest(period.until, Number.isFinite(end) ? end : undefined),
+      since: latest(period.since, from),
+      until: earliest(period.until, Number.isFinite(to) ? to + 1 : undefined),
     };
     this.uids = claims.map(({ view }) => view.uid);
   }
@@ -103,10 +106,7 @@ class TimelineReader {
         versions.filter(({ entry }) => entry.observedAt >= toldSince),
         operations,
       ),
-      ...volumeMoments(
-        volumeVersions,
-        claims.map(({ view }) => view),
-      ),
+      ...volumeMoments(volumeVersions, this.tenure.claims),
       ...(await this.classChanges(operations)),
     ];
     const interruptions = await this.interruptions();
@@ -118,7 +118,7 @@ class TimelineReader {
       anomalies: (await this.anomalies()).map((anomaly) => withinScope(anomaly, scope)),
       entries: inOrder([
         ...(await withActors(manager, name.cluster, changes)),
-        ...(await this.events(volumes)).map(eventMoment),
+        ...(await this.events(volumes, volumeVersions)).map(eventMoment),
         ...(await this.refusals()),
         ...interruptions.map(interruptionMoment),
       ]),
@@ -144,19 +144,14 @@ class TimelineReader {
       ...operations.flatMap(({ steps }) => [steps[0]?.seq ?? 0, steps.at(-1)?.seq ?? 0]),
       versions[0]?.previous?.seq ?? 0,
     ].filter((seq) => seq > 0 && seq < firstRead);
-    const earlier = (
-      await this.manager.query<ObjectEntry[]>(
-        `SELECT ${ENTRY_COLUMNS} FROM event_log e WHERE cluster = $1 AND e.seq = ANY ($2)`,
-        [this.name.cluster, landmarks],
-      )
-    )
+    const earlier = (await entriesAt(this.manager, this.name.cluster, landmarks))
       .filter(isChange)
       .filter(({ kind, observedAt }) => kind === CLAIM && observedAt < (this.period.until ?? Infinity));
     return [...earlier.sort((a, b) => a.seq - b.seq), ...versions.map(({ entry }) => entry)];
   }
 
   private async classChanges(operations: Operation[]): Promise<Moment[]> {
-    const views = this.claims.map(({ view }) => view);
+    const views = this.tenure.claims;
     const attributeNames = present([
       ...views.flatMap(({ wantedClass, currentClass }) => [wantedClass, currentClass]),
       ...operations.flatMap(({ kind, from, to }) => (kind === 'modify' ? [from, to] : [])),
@@ -178,16 +173,11 @@ class TimelineReader {
       ({ openedAt }) => Date.parse(openedAt),
       async (limit) => (await anomaliesOf(this.manager, this.name, { ...this.period, limit })).reverse(),
     );
-    return anomalies.filter(({ subject, openedAt, resolvedAt }) => {
-      if (subject.kind === CLAIM && claimKey(subject) === claimKey(this.name)) return this.uids.includes(subject.uid);
-      // What a volume does after its claim has gone, such as lying released, belongs to the claim's story.
-      const end = subject.kind === VOLUME ? undefined : this.life.until;
-      return Date.parse(openedAt) < (end ?? Infinity) && Date.parse(resolvedAt ?? '9999') >= (this.life.since ?? 0);
-    });
+    return anomalies.filter((anomaly) => anomalyBelongs(anomaly, this.tenure));
   }
 
-  private async events(volumes: Stored<Volume>[]): Promise<EventFact[]> {
-    const { manager, name, claims, life } = this;
+  private async events(volumes: Stored<Volume>[], volumeVersions: Version[]): Promise<EventFact[]> {
+    const { manager, name, life } = this;
     const pods = await podsOf(manager, name, { ...life, limit: TIMELINE_LIMITS.related });
     const about = [
       `${CLAIM}/${claimKey(name)}`,
@@ -199,16 +189,9 @@ class TimelineReader {
       ({ observedAt }) => observedAt,
       (limit) => eventsAbout(manager, name.cluster, about, { ...this.period, limit }),
     );
-    const stillOurs = volumes.some(({ view }) => claims.some((claim) => namesClaim(view, claim.view)));
-    const wasOurs = claims.some(({ view }) => view.phase !== 'Pending');
-    return events.filter(({ event: { about: subject, firstAt, volumeName }, observedAt }) => {
-      if (subject.kind === CLAIM) return this.uids.some((uid) => uidFits(subject.uid, uid));
-      const at = firstAt ?? observedAt;
-      if (observedAt < (life.since ?? 0) || at < (earliest(...claims.map(bornAt)) ?? 0) - 1000) return false;
-      if (subject.kind === VOLUME) return stillOurs || (wasOurs && at < (life.until ?? 0));
-      if (subject.namespace !== name.namespace || at >= (life.until ?? Infinity)) return false;
-      return volumeName !== undefined || pods.some(({ view }) => uidFits(subject.uid, view.uid));
-    });
+    const takenOverAt = latest(...volumeVersions.map((version) => takeoverTime(version, this.tenure.claims)));
+    const around = { volumes: volumes.map(({ view }) => view), pods: pods.map(({ view }) => view), takenOverAt };
+    return events.filter((event) => eventBelongs(event, this.tenure, around));
   }
 
   private refusals(): Promise<Moment[]> {

@@ -11,16 +11,21 @@ import { changesOf, viewOf, type Version } from './version.js';
 export const namesClaim = ({ claimRef }: Volume, claim: Claim): boolean =>
   claimRef?.namespace === claim.namespace && claimRef.name === claim.name && uidFits(claimRef.uid, claim.uid);
 
+function ownerOf(entry: ObjectEntry | undefined, claims: readonly Claim[]): 'ours' | 'nobody' | 'other' {
+  const volume = viewOf(readVolume, entry);
+  if (entry && !volume) return 'other';
+  if (!volume?.claimRef) return 'nobody';
+  return claims.some((claim) => namesClaim(volume, claim)) ? 'ours' : 'other';
+}
+
+/** The time of a volume's version with which it ceased to be another claim's. */
+export const takeoverTime = ({ entry, previous }: Version, claims: readonly Claim[]): number | undefined =>
+  ownerOf(previous, claims) === 'other' && ownerOf(entry, claims) !== 'other' ? entry.observedAt : undefined;
+
 /** The changes of a volume while it was these claims'. What it held for another claim, before or after, stays out. */
 export function volumeMoments(versions: readonly Version[], claims: readonly Claim[]): Moment[] {
-  const ownerOf = (entry?: ObjectEntry): 'ours' | 'nobody' | 'other' => {
-    const volume = viewOf(readVolume, entry);
-    if (entry && !volume) return 'other';
-    if (!volume?.claimRef) return 'nobody';
-    return claims.some((claim) => namesClaim(volume, claim)) ? 'ours' : 'other';
-  };
   return versions.flatMap((version) => {
-    const [before, after] = [ownerOf(version.previous), ownerOf(version.entry)];
+    const [before, after] = [ownerOf(version.previous, claims), ownerOf(version.entry, claims)];
     const noun = `Volume ${version.entry.name}`;
     if (after === 'other' || (before !== 'ours' && after !== 'ours')) return [];
     if (before === 'other') return [versionMoment('volume-change', version, `${noun} passed to this claim`, [])];

@@ -2,7 +2,7 @@ import sql, { join, type Sql } from 'sql-template-tag';
 import type { EntityManager } from 'typeorm';
 import { CLAIM, VOLUME } from '#domain/kubernetes/objects';
 import { needsReadModel, timeless, type EntryFilter } from './entries.js';
-import { asksForTraits, claimConditions, inPlace, volumeConditions } from './filter.js';
+import { asksForTraits, claimConditions, inPlace, VOLUME_NAMES_CLAIM, volumeConditions } from './filter.js';
 import { all, among, rows } from './sql.js';
 
 /**
@@ -21,7 +21,13 @@ export async function candidateUids(
   const wants = (kind: string): boolean => filter.kind?.includes(kind) ?? true;
   const named = all([among(sql`name`, filter.name)]);
   const claims = sql`current_claims c WHERE ${claimConditions(timeless(filter))}`;
-  const volumes = sql`current_volumes v WHERE ${volumeConditions(timeless(filter))}`;
+  // Left to itself, the planner reads every volume in the hope of reaching the limit early.
+  const ofClaims = sql`(
+    SELECT v.* FROM current_claims c, LATERAL (SELECT * FROM current_volumes v WHERE ${VOLUME_NAMES_CLAIM} OFFSET 0) v
+    WHERE ${claimConditions({ ...timeless(filter), storageClass: undefined })})`;
+  const volumes = asksForTraits({ ...filter, storageClass: undefined })
+    ? sql`${ofClaims} v WHERE TRUE`
+    : sql`current_volumes v WHERE ${volumeConditions(timeless(filter))}`;
   const placed = (table: Sql, namespace = sql`namespace`): Sql =>
     sql`${table} WHERE ${asksForTraits(filter) ? sql`FALSE` : inPlace(filter, sql`cluster`, namespace)}`;
   const namespaces = filter.namespace ?? filter.scope.flatMap((area) => area.namespaces ?? []);

@@ -3,6 +3,7 @@ import type { EntityManager } from 'typeorm';
 import type { Anomaly } from '#domain/anomalies/anomaly';
 import type { Claim } from '#domain/kubernetes/claim';
 import type { VolumeClass } from '#domain/kubernetes/classes';
+import { VOLUME } from '#domain/kubernetes/objects';
 import type { Volume } from '#domain/kubernetes/volume';
 import type { Operation } from '#domain/operations/operation';
 import { concernsClaim } from './anomalies.js';
@@ -76,7 +77,8 @@ export function listClaims(
         ${STATEFUL_SET_OF_CLAIM} AS "statefulSet",
         (SELECT coalesce(json_agg(a.body), '[]') FROM anomalies a
          WHERE c.gone_at IS NULL AND ${concernsClaim(sql`c.namespace || '/' || c.name`)}
-           AND a.generation = c.generation AND a.resolved_at IS NULL) AS "openAnomalies",
+           AND a.generation = c.generation AND a.namespace = c.namespace AND a.resolved_at IS NULL
+           AND (a.subject_kind <> ${VOLUME} OR a.subject_name = c.volume_name)) AS "openAnomalies",
         (SELECT coalesce(json_agg(o.body), '[]') FROM operations o
          WHERE o.claim_uid = c.uid AND o.generation = c.generation AND o.outcome = 'in-progress') AS "runningOperations"
       FROM (SELECT * FROM current_claims c WHERE ${all([matchingClaims(request), after])}
