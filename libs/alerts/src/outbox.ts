@@ -40,13 +40,18 @@ export async function recordAlerts(
   );
 }
 
-/** Has every open alert planned anew, since routes or silences may have changed. Needs a transaction. */
-export async function reconsiderAlerts(manager: EntityManager, now: number, cluster?: string): Promise<void> {
+/** Has open alerts planned anew, since routes or silences may have changed. Needs a transaction. */
+export async function reconsiderAlerts(
+  manager: EntityManager,
+  now: number,
+  { cluster, exceptInfo = false }: { cluster?: string; exceptInfo?: boolean },
+): Promise<void> {
   await lockAlerts(manager);
   await manager.query(
     `UPDATE alerts SET due_at = $1 WHERE key IN (
        SELECT key FROM alerts WHERE firing AND (due_at IS NULL OR due_at > $1) AND cluster = coalesce($2, cluster)
+         AND NOT ($3 AND facets ->> 'severity' = 'info')
        FOR UPDATE SKIP LOCKED)`,
-    [iso(now), cluster],
+    [iso(now), cluster, exceptInfo],
   );
 }

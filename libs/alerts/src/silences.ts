@@ -72,7 +72,7 @@ export async function endSilence(manager: EntityManager, silence: Silence, autho
   await manager.sql`
     UPDATE silences SET ended_by = ${author}, expires_at = ${iso(now)}, starts_at = least(starts_at, ${iso(now)})
     WHERE id = ${silence.id} AND ended_by IS NULL AND expires_at > ${iso(now)}`;
-  await reconsiderAlerts(manager, now, silence.matchers.cluster);
+  await reconsiderAlerts(manager, now, { cluster: silence.matchers.cluster });
 }
 
 export async function pruneSilences(manager: EntityManager, keptSince: number): Promise<void> {

@@ -42,7 +42,9 @@ export class Dispatcher {
   private async tidy(now: number): Promise<void> {
     const { manager } = this.dataSource;
     const keptSince = now - this.config.keepFor;
-    await manager.transaction((transaction) => reconsiderAlerts(transaction, now));
+    // Routes change only with a restart, and a fleet can have an info anomaly for every volume.
+    const exceptInfo = this.tidiedAt !== -Infinity;
+    await manager.transaction((transaction) => reconsiderAlerts(transaction, now, { exceptInfo }));
     await pruneDeliveries(manager, [...this.config.webhooks.keys()], keptSince);
     await pruneSilences(manager, keptSince);
     await pruneAcknowledgements(manager, keptSince);
