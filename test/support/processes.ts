@@ -1,9 +1,10 @@
+import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { createServer, type AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { ChildProcess } from 'node:child_process';
+import { setTimeout as sleep } from 'node:timers/promises';
 
 export async function freePort() {
   const server = createServer().listen(0, '127.0.0.1');
@@ -29,4 +30,12 @@ export async function end(child: ChildProcess, signal: NodeJS.Signals = 'SIGTERM
     await exited;
   }
   return child.exitCode;
+}
+
+/** Whether the condition came true in time. Not vitest's own, since the benchmarks use these rigs too. */
+export async function waitUntil(condition: () => unknown, timeout = 170_000) {
+  for (const deadline = Date.now() + timeout; Date.now() < deadline; await sleep(50)) {
+    if (await condition()) return true;
+  }
+  return false;
 }

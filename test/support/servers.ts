@@ -2,9 +2,8 @@ import { execFile, spawn, type ChildProcess, type SpawnOptions } from 'node:chil
 import { chownSync, existsSync, readdirSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
-import { vi } from 'vitest';
 import { withConnection } from '#platform/database/connection';
-import { end, freePort, removeDirectory, temporaryDirectory } from './processes.js';
+import { end, freePort, hasEnded, removeDirectory, temporaryDirectory, waitUntil } from './processes.js';
 
 const NOBODY = 65534;
 const DEBIAN_POSTGRES = '/usr/lib/postgresql';
@@ -45,10 +44,8 @@ async function supervise(
     child = spawn(findProgram(command[0]), command.slice(1), { ...options, stdio: ['ignore', 'pipe', 'pipe'] });
     for (const stream of [child.stdout, child.stderr])
       stream?.on('data', (text) => (output = (output + text).slice(-9999)));
-    const check = () => {
-      if (!ready.test(output)) throw new Error(`${command[0]} did not start: ${output}`);
-    };
-    await vi.waitFor(check, { timeout: 120_000 });
+    await waitUntil(() => ready.test(output) || hasEnded(child));
+    if (!ready.test(output)) throw new Error(`${command[0]} did not start: ${output}`);
   };
   const stop = async () => {
     await end(child, signal);

@@ -1,8 +1,7 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
-import { vi } from 'vitest';
-import { end, freePort, hasEnded, removeDirectory, temporaryDirectory } from './processes.js';
+import { end, freePort, hasEnded, removeDirectory, temporaryDirectory, waitUntil } from './processes.js';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const MAIN = `${ROOT}dist/apps/cli/src/main.js`;
@@ -71,12 +70,9 @@ export async function startVoltrail(args: string[], options: StartOptions = {}):
     if (until === 'healthz') return (await fetch(`${url}/healthz`).catch(() => undefined))?.ok;
     return until === 'spawned' || output.stdout.includes(`:${port}`);
   };
-  try {
-    await vi.waitUntil(async () => hasEnded(child) || (await isUp()), { timeout: 170_000, interval: 100 });
-    if (hasEnded(child)) throw new Error(`exit code ${child.exitCode}`);
-  } catch (cause) {
-    await running.stop('SIGKILL');
-    throw new Error(`voltrail ${args.join(' ')} did not start:\n${running.output()}`, { cause });
+  if (!(await waitUntil(async () => hasEnded(child) || (await isUp()))) || hasEnded(child)) {
+    const code = await running.stop('SIGKILL');
+    throw new Error(`voltrail ${args.join(' ')} did not start (exit code ${code}):\n${running.output()}`);
   }
   return running;
 }
