@@ -30,7 +30,7 @@ test('the token of a service account that is limited to one namespace sees nothi
   const voltrail = await startVoltrail(['up', '--kubeconfig', plane.kubeconfig, '--config', config], {
     env: { DATABASE_URL: postgres.url, VOLTRAIL_API_TOKEN: 'admin' },
   });
-  onTestFinished(async () => void (await voltrail.stop()));
+  onTestFinished(() => voltrail.stop().then(() => {}));
 
   const admin = apiClient(voltrail.url, 'admin');
   await expect.poll(() => admin.list('/v1/claims?driver=disk.csi.example.com')).toHaveLength(2);

@@ -68,6 +68,7 @@ describe('a resize', () => {
       [to, from],
       [to, to],
     ]);
+    expect(entries[0].summary).toBe('Claim created');
     const events = entries.filter(({ type }) => type === 'event');
     expect(events.map(({ reason }) => reason)).toEqual(
       expect.arrayContaining(['Resizing', 'FileSystemResizeSuccessful']),

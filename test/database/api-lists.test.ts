@@ -255,6 +255,10 @@ describe('a bad parameter gets a 400 that names it', () => {
     `events?cursor=${cursor(['events', ['prod', 1e30]])}`,
   ])('%s', (path) => expectRefusal(`/v1/${path}`, /\?(\w+)/.exec(path)[1]));
 
+  test.each(['session', 'anomalies/1', 'operations/1'])('on %s, which takes none', (path) =>
+    expectRefusal(`/v1/${path}?uid=1`, 'uid'),
+  );
+
   test('in the path', async () => {
     await expectRefusal(claimPath('prod', 'shop', 'a%00b'), 'name');
     expect((await api.send(claimPath('prod', 'shop', '%zz'))).body).toMatchObject({ status: 400 });

@@ -1,7 +1,8 @@
 import { createRequire } from 'node:module';
-import { Controller, Get } from '@nestjs/common';
+import { Controller, Get, Query } from '@nestjs/common';
 import { z } from 'zod';
 import { Settings } from '#platform/settings';
+import { noParameters } from '../http/parameters.js';
 import { Route } from '../http/route.js';
 import { CurrentCaller, ROLES, scopeOf, type Caller } from './caller.js';
 
@@ -27,7 +28,10 @@ export class SessionController {
 
   @Get()
   @Route({ role: 'any', summary: 'Who the caller is, and whether this is sample data', response: sessionSchema })
-  getSession(@CurrentCaller() { name, authenticated, grants }: Caller): z.output<typeof sessionSchema> {
+  getSession(
+    @Query({ schema: noParameters }) _query: unknown,
+    @CurrentCaller() { name, authenticated, grants }: Caller,
+  ): z.output<typeof sessionSchema> {
     const roles = ROLES.filter((candidate) => scopeOf(grants, candidate).length > 0);
     return { name, authenticated, roles, grants, demo: this.settings.demo, version };
   }

@@ -4,7 +4,7 @@ import type { Anomaly } from '#domain/anomalies/anomaly';
 import { listAnomalies } from '#read-model/queries/anomalies';
 import { CurrentCaller, type Caller } from '../access/caller.js';
 import { keyset, keyText, pageOf, type Page } from '../http/paging.js';
-import { instant, textParameter } from '../http/parameters.js';
+import { instant, noParameters, textParameter } from '../http/parameters.js';
 import { Reader } from '../http/reader.js';
 import { Route } from '../http/route.js';
 import { anomalyFilters, anomalySchema } from './anomaly.schema.js';
@@ -30,6 +30,7 @@ export class AnomaliesController {
   @Route({ role: 'read', summary: 'One anomaly', response: anomalySchema })
   async getAnomaly(
     @Param('id', { schema: textParameter }) id: string,
+    @Query({ schema: noParameters }) _query: unknown,
     @CurrentCaller() { scope }: Caller,
   ): Promise<Anomaly> {
     const [anomaly] = await this.reader.read((manager) => listAnomalies(manager, { id, scope, limit: 1 }));

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { PageRequest } from '#read-model/queries/sql';
 
-export const MAX_PAGE_SIZE = 1000;
+const MAX_PAGE_SIZE = 1000;
 
 const LIMIT_HINT = `must be a whole number from 1 to ${MAX_PAGE_SIZE}`;
 const limit = z.coerce.number(LIMIT_HINT).int(LIMIT_HINT).min(1, LIMIT_HINT).max(MAX_PAGE_SIZE, LIMIT_HINT);

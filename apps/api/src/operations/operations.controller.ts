@@ -5,7 +5,7 @@ import { given } from '#read-model/queries/sql';
 import { CurrentCaller, type Caller } from '../access/caller.js';
 import { byActor } from '../history/actors.js';
 import { batchOf, keyset, keyText, pageOf, type Page } from '../http/paging.js';
-import { instant, textParameter } from '../http/parameters.js';
+import { instant, noParameters, textParameter } from '../http/parameters.js';
 import { Reader } from '../http/reader.js';
 import { Route } from '../http/route.js';
 import { attribute, mayBeRequestedBy } from './attribute.js';
@@ -46,6 +46,7 @@ export class OperationsController {
   @Route({ role: 'read', summary: 'One operation', response: operationSchema })
   async getOperation(
     @Param('id', { schema: textParameter }) id: string,
+    @Query({ schema: noParameters }) _query: unknown,
     @CurrentCaller() { scope }: Caller,
   ): Promise<OperationItem> {
     const [operation] = await this.reader.read(async (manager) =>

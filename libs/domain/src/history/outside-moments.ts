@@ -1,7 +1,7 @@
 import type { RefusedRequest } from '../audit/refused.js';
 import type { EventFact } from '../fold/facts.js';
 import type { Interruption } from '../log/entry.js';
-import { iso, isoOrNull, SECOND } from '../time.js';
+import { iso, SECOND } from '../time.js';
 import { moment, type Moment } from './moment.js';
 
 // What a timeline learns from other than the versions of its objects.
@@ -9,11 +9,13 @@ import { moment, type Moment } from './moment.js';
 export function eventMoment({ event, seq, observedAt }: EventFact): Moment {
   const { about, firstAt = observedAt } = event;
   // An Event's own time is cut to the second, which would put it ahead of the request that caused it.
-  const at = event.count === 1 && Math.abs(observedAt - firstAt) < 2 * SECOND ? observedAt : firstAt;
+  const endOfSecond = firstAt % SECOND === 0 ? firstAt + SECOND - 1 : firstAt;
+  const seenAtOnce = event.count === 1 && Math.abs(observedAt - firstAt) < 2 * SECOND;
+  const at = seenAtOnce ? observedAt : Math.min(endOfSecond, observedAt);
   return moment({
     type: 'event',
     at: iso(at),
-    until: event.count > 1 ? isoOrNull(event.lastAt) : null,
+    until: event.count > 1 ? iso(Math.max(event.lastAt ?? at, at)) : null,
     seq,
     subject: { ...about, uid: about.uid ?? '' },
     summary: event.message,
