@@ -22,5 +22,5 @@ export default defineConfig({
     // "use client" means nothing to a page that has no server components.
     rolldownOptions: { checks: { moduleLevelDirective: false, pluginTimings: false } },
   },
-  server: { proxy: { '/v1': 'http://127.0.0.1:8080' } },
+  server: { proxy: { '^/(v1|docs)': { target: 'http://127.0.0.1:8080' } } },
 });

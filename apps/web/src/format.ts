@@ -24,7 +24,7 @@ const BYTE_UNITS = ['B', 'Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei'];
 /** Rounded, for charts and sums. A claim's own sizes are shown as it spells them. */
 export function formatBytes(bytes: number): string {
   if (bytes === 0) return '0';
-  const power = Math.max(0, Math.floor(Math.log2(Math.abs(bytes)) / 10));
+  const power = Math.min(BYTE_UNITS.length - 1, Math.max(0, Math.floor(Math.log2(Math.abs(bytes)) / 10)));
   return `${Number((bytes / 1024 ** power).toFixed(2))}${BYTE_UNITS[power]}`;
 }
 

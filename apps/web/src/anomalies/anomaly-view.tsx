@@ -1,13 +1,14 @@
 import type { ReactNode } from 'react';
-import { useParams } from 'react-router';
+import { Link, useParams } from 'react-router';
 import { useApi, useCluster, useTimeline } from '../api/queries.js';
 import type { Anomaly } from '../api/types.js';
 import { ClusterNotice } from '../clusters/cluster-notice.js';
+import { sentence } from '../format.js';
 import { claimPathOf } from '../links.js';
 import { ClaimLink } from '../ui/claim-link.js';
 import { Panel, View } from '../ui/panel.js';
 import { Loaded } from '../ui/states.js';
-import { claimOf } from './subject-link.js';
+import { anomalyUrl, claimOf } from './subject-link.js';
 import { Verdict } from './verdict.js';
 
 export function AnomalyView(): ReactNode {
@@ -23,9 +24,16 @@ function AnomalyPage({ anomaly }: { anomaly: Anomaly }): ReactNode {
   const { cluster, subject, claims } = anomaly;
   const claim = claimOf(anomaly);
   const timeline = useTimeline(claim, subject.uid);
+  // An anomaly also resolves when a more specific one takes its place, so "resolved" alone is no all-clear.
+  const others = timeline.data?.anomalies.filter(({ id, state }) => state === 'open' && id !== anomaly.id);
   return (
     <View title={[subject.namespace, subject.name].filter(Boolean).join('/')} lead={`${subject.kind} in ${cluster}`}>
       <ClusterNotice cluster={useCluster(cluster)} />
+      {others?.map((other) => (
+        <p key={other.id} className="note" data-tone={other.severity}>
+          <strong>Open on this claim:</strong> <Link to={anomalyUrl(other)}>{sentence(other.rule)}</Link>
+        </p>
+      ))}
       <Verdict anomaly={anomaly} timeline={timeline.data} />
       {claims.length > 0 && (
         <Panel title="On the timeline of">

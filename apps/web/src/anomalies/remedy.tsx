@@ -13,7 +13,11 @@ export function Remedy({ anomaly }: { anomaly: Anomaly }): ReactNode {
           Runbook
         </Link>
       </div>
-      <RemedySteps steps={anomaly.remedy} />
+      {anomaly.resolvedAt ? (
+        <p className="muted">This has ended, so its remedy no longer applies.</p>
+      ) : (
+        <RemedySteps steps={anomaly.remedy} />
+      )}
     </div>
   );
 }

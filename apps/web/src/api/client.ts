@@ -4,7 +4,7 @@ import type { paths } from './schema.js';
 import { readToken } from './token.js';
 import type { Schemas } from './types.js';
 
-const REFRESH_INTERVAL = 5000;
+export const REFRESH_INTERVAL = 5000;
 
 export class ApiError extends Error {
   constructor(

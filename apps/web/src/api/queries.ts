@@ -5,7 +5,7 @@ import {
   type UseMutationResult,
   type UseQueryResult,
 } from '@tanstack/react-query';
-import { api, body, queryClient, SESSION_KEY } from './client.js';
+import { api, body, hasStatus, queryClient, REFRESH_INTERVAL, SESSION_KEY } from './client.js';
 import type { paths } from './schema.js';
 import type { ClaimPath, Cluster, Schemas } from './types.js';
 
@@ -37,6 +37,9 @@ interface Request<Path extends JsonRoute> {
 
 const get = api.GET as <Data>(route: string, init: object) => Promise<{ data?: Data }>;
 
+/** A connection that hangs must show as a failure, or old data would stay on show as if it were fresh. */
+const withinPatience = (signal: AbortSignal): AbortSignal => AbortSignal.any([signal, AbortSignal.timeout(45_000)]);
+
 /** A GET route's answer, kept fresh. */
 export function useApi<Path extends JsonRoute>(
   route: Path,
@@ -44,7 +47,7 @@ export function useApi<Path extends JsonRoute>(
 ): UseQueryResult<Json<Path>> {
   return useQuery<Json<Path>>({
     queryKey: [route, path, query],
-    queryFn: ({ signal }) => body(get<Json<Path>>(route, { params: { path, query }, signal })),
+    queryFn: ({ signal }) => body(get<Json<Path>>(route, { params: { path, query }, signal: withinPatience(signal) })),
     placeholderData: steady ? keepPreviousData : undefined,
     ...options,
   });
@@ -54,7 +57,7 @@ export const useSession = (): UseQueryResult<Schemas['Session']> =>
   useQuery({
     queryKey: SESSION_KEY,
     queryFn: () => body(api.GET('/v1/session')),
-    refetchInterval: false,
+    refetchInterval: ({ state }) => (state.error && !hasStatus(state.error, 401) ? REFRESH_INTERVAL : false),
     refetchOnWindowFocus: false,
     staleTime: Infinity,
   });

@@ -43,7 +43,7 @@ const fromEntry = ({ type, at, until, seq, summary, reason, warning, count, acto
       {until && until !== at && (
         <span className="muted">
           {' '}
-          until <Time at={until} />
+          (until <Time at={until} />)
         </span>
       )}
       {actor && type !== 'event' && (

@@ -76,7 +76,7 @@ function OperationRow({ operation, timeline, startOpen }: OperationProps & { sta
             <Time at={operation.startedAt} />
           </span>
         </summary>
-        {open && <OperationDetail operation={operation} timeline={timeline} />}
+        {open && <OperationDetail operation={operation} timeline={timeline} withTitle={false} />}
       </details>
     </li>
   );

@@ -79,6 +79,12 @@ function Answer({ preflight }: { preflight: Preflight }): ReactNode {
       </header>
       <div className="verdict-body">
         <div className="padded stack">
+          {ok && (
+            <div className="stack tight">
+              <h3 className="eyebrow">To make the request</h3>
+              <Copyable text={command} />
+            </div>
+          )}
           {obstacles.map(({ code, message, remedy }) => (
             <div key={code + message} className="stack tight">
               <h3>{message}</h3>
@@ -92,12 +98,6 @@ function Answer({ preflight }: { preflight: Preflight }): ReactNode {
               {steps.length > 0 && <RemedySteps steps={steps} />}
             </div>
           ))}
-          {ok && (
-            <div className="stack tight">
-              <h3 className="eyebrow">To make the request</h3>
-              <Copyable text={command} />
-            </div>
-          )}
         </div>
         <div className="padded stack">
           <div className="stack tight">

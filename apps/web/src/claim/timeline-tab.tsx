@@ -2,8 +2,9 @@ import { lazy, Suspense, type ReactNode } from 'react';
 import { Link } from 'react-router';
 import { operationOf } from '../anomalies/concern.js';
 import { Verdict } from '../anomalies/verdict.js';
-import { useTimeline } from '../api/queries.js';
+import { useCluster, useTimeline } from '../api/queries.js';
 import type { Timeline } from '../api/types.js';
+import { hearingOf } from '../clusters/hearing.js';
 import { Legend, type LegendEntry } from '../ui/legend.js';
 import { Panel } from '../ui/panel.js';
 import { Loaded } from '../ui/states.js';
@@ -35,6 +36,9 @@ export function TimelineTab(): ReactNode {
 
 function Story({ timeline }: { timeline: Timeline }): ReactNode {
   const { claim, tabUrl } = useClaim();
+  const cluster = useCluster(claim.cluster);
+  // Silence from a cluster is no all-clear.
+  const unheard = cluster !== undefined && hearingOf(cluster) === 'unheard';
   const open = timeline.anomalies.filter(({ state }) => state === 'open').sort(bySeverity);
   const explained = open.map((anomaly) => operationOf(anomaly, timeline.operations));
   const running = timeline.operations.filter(
@@ -51,7 +55,7 @@ function Story({ timeline }: { timeline: Timeline }): ReactNode {
         <Running key={operation.id} operation={operation} timeline={timeline} />
       ))}
       {verdicts(false)}
-      {open.length + running.length === 0 && !claim.deletedAt && (
+      {open.length + running.length === 0 && !claim.deletedAt && !unheard && (
         <p className="note" data-tone="good">
           <strong>No open anomaly,</strong> and no resize or modify under way.
         </p>

@@ -67,7 +67,7 @@ function ClusterRow({ cluster }: { cluster: Cluster }): ReactNode {
         {gap && (
           <p title={gap.reason}>
             Last gap: {formatDuration(Date.parse(gap.to) - Date.parse(gap.from))} on {formatDay(gap.from)},{' '}
-            {gap.mode === 'lossy' ? 'versions may be missing' : 'nothing lost'}
+            {gap.mode === 'lossy' ? 'lossy' : 'nothing lost'}
           </p>
         )}
         <div className="toned" data-tone="warning">

@@ -14,23 +14,27 @@ import { describeChange, STEP_NAMES } from './wording.js';
 interface OperationDetailProps {
   operation: Operation;
   timeline: Timeline;
+  withTitle?: boolean;
   withFailures?: boolean;
 }
 
-export function OperationDetail({ operation, timeline, withFailures = true }: OperationDetailProps): ReactNode {
+export function OperationDetail({
+  operation,
+  timeline,
+  withTitle = true,
+  withFailures = true,
+}: OperationDetailProps): ReactNode {
   const anomalies = timeline.anomalies.filter((anomaly) => operationOf(anomaly, timeline.operations) === operation);
   return (
     <div className="padded stack tight">
       <div className="row apart">
         <p>
-          <strong>
-            {sentence(operation.kind)} {describeChange(operation)}
-          </strong>{' '}
+          {withTitle && <strong>{`${sentence(operation.kind)} ${describeChange(operation)} · `}</strong>}
           {operation.startInferred ? (
-            <span className="muted">began unseen, so its start is inferred</span>
+            <span className="muted">Began unseen, so its start is inferred</span>
           ) : (
             <>
-              <span className="muted">requested by</span> <Actor actor={operation.actor} />
+              <span className="muted">Requested by</span> <Actor actor={operation.actor} />
             </>
           )}
         </p>

@@ -50,7 +50,7 @@ export function Causes({ causes }: { causes: Schemas['RuleCount'][] }): ReactNod
                     {anomaly.cluster} · <Ago at={anomaly.since ?? anomaly.openedAt} />
                   </span>
                 </div>
-                <p className="muted">{anomaly.summary}</p>
+                <p className="muted small">{anomaly.summary}</p>
               </li>
             ))}
           </ul>

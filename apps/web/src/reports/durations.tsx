@@ -24,7 +24,8 @@ function columnsFor(rows: Stats[]): Column<Stats>[] {
     {
       title: 'Refused',
       kind: 'numeric',
-      cell: ({ failed, failureRate }) => (failed > 0 ? `${failed} (${Math.ceil((failureRate ?? 0) * 100)}%)` : '0'),
+      cell: ({ failed, failureRate }) =>
+        failed > 0 ? `${failed} (${Number(((failureRate ?? 0) * 100).toPrecision(2))}%)` : '0',
     },
     { title: 'Median', kind: 'numeric', cell: ({ medianSeconds }) => time(medianSeconds) },
     { title: '95th percentile', kind: 'numeric', cell: ({ p95Seconds }) => time(p95Seconds) },

@@ -4,6 +4,7 @@ export const theme = createTheme({
   fontFamily: "'Inter Variable', system-ui, sans-serif",
   fontFamilyMonospace: "'JetBrains Mono Variable', ui-monospace, monospace",
   fontSizes: { xs: '0.8125rem', sm: '0.84375rem' },
+  spacing: { xs: '0.4rem' },
   primaryColor: 'indigo',
   primaryShade: 8,
   defaultRadius: 6,

@@ -1,6 +1,5 @@
 import { Button } from '@mantine/core';
 import { useClipboard } from '@mantine/hooks';
-import { IconCheck, IconCopy } from '@tabler/icons-react';
 import { useRef, type ReactNode } from 'react';
 
 export function Copyable({ text }: { text: string }): ReactNode {
@@ -14,13 +13,7 @@ export function Copyable({ text }: { text: string }): ReactNode {
   return (
     <div className="code">
       <pre ref={block}>{text}</pre>
-      <Button
-        size="compact-xs"
-        variant="default"
-        leftSection={copied ? <IconCheck /> : <IconCopy />}
-        onClick={selectAndCopy}
-        aria-live="polite"
-      >
+      <Button size="compact-xs" variant="default" onClick={selectAndCopy} aria-live="polite">
         {error ? 'Copy by hand' : copied ? 'Copied' : 'Copy'}
       </Button>
     </div>

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 
-export type LegendEntry = [label: string, mark: 'solid' | 'dashed' | 'band' | 'bar', colour: string];
+export type LegendEntry = [label: string, mark: 'solid' | 'dashed' | 'band', colour: string];
 
 export function Legend({ entries }: { entries: LegendEntry[] }): ReactNode {
   return (

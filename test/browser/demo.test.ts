@@ -1,0 +1,245 @@
+import { readFileSync } from 'node:fs';
+import { parse } from 'csv-parse/sync';
+import type { Browser } from 'playwright-core';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import {
+  DESKTOP,
+  launchBrowser,
+  openTab,
+  overflowing,
+  PHONE,
+  seriousViolations,
+  settle,
+  textOf,
+} from '../support/browser.js';
+import { startVoltrail, type Running } from '../support/voltrail.js';
+
+let server: Running;
+let browser: Browser;
+
+beforeAll(async () => {
+  [server, browser] = await Promise.all([startVoltrail(['up', '--demo']), launchBrowser()]);
+});
+
+afterAll(async () => {
+  await browser?.close();
+  await server?.stop();
+});
+
+const claim = (cluster: string, key: string) => `/clusters/${cluster}/namespaces/${key.replace('/', '/claims/')}`;
+const BLOCKED = claim('prod-eu', 'payments/data-postgres-1');
+const STALLED = claim('prod-eu', 'search/data-opensearch-2');
+
+describe('the person on call', () => {
+  it('goes from the overview to a stuck claim, its diff, a silence and a CSV', async () => {
+    const { page, complaints } = await openTab(browser, server.url, {
+      permissions: ['clipboard-read', 'clipboard-write'],
+    });
+    await page.goto('/');
+    await settle(page, 'Sample data');
+    await page.locator('.cause').getByRole('link', { name: 'payments/data-postgres-1' }).click();
+
+    const verdict = page.locator('.verdict');
+    await textOf(verdict.getByRole('heading', { level: 2 })).toBe('Resize to 750Gi never started');
+    await textOf(verdict).toContain('Requested by oncall@example.com');
+    const remedy = verdict.locator('.code', { hasText: '--subresource=status' });
+    await remedy.getByRole('button', { name: 'Copy' }).click();
+    await expect
+      .poll(() => page.evaluate(() => navigator.clipboard.readText()))
+      .toBe(await remedy.locator('pre').innerText());
+
+    await page.getByRole('link', { name: 'Versions' }).click();
+    const latest = page.locator('.version').first();
+    await textOf(latest).toMatch(/oncall@example.com.*spec.resources.requests.storage/s);
+    await textOf(latest.getByRole('deletion')).toBe('500Gi');
+    await textOf(latest.getByRole('insertion')).toBe('750Gi');
+
+    await page.goBack();
+    await page.getByRole('button', { name: 'Acknowledge' }).click();
+    await textOf(verdict).toContain('Acknowledged by');
+    await page.getByRole('button', { name: 'Silence' }).click();
+    await page.getByLabel('Reason').fill('Clearing the status');
+    expect(await seriousViolations(page)).toEqual([]);
+    await page.keyboard.press('Enter');
+    await textOf(verdict).toMatch(/Silenced until .*: Clearing the status/);
+    await page.getByRole('link', { name: 'Silenced' }).click();
+    await textOf(page.getByRole('table')).toMatch(/claim=data-postgres-1/);
+    await page.getByRole('button', { name: 'End now' }).click();
+    await textOf(page.getByRole('table')).toContain('Ended by');
+
+    await page.getByRole('link', { name: 'Operations' }).click();
+    await page.getByLabel('Outcome').selectOption('infeasible');
+    await expect.poll(() => page.locator('tbody tr').count()).toBe(2);
+    const [download] = await Promise.all([
+      page.waitForEvent('download'),
+      page.getByRole('button', { name: /CSV/ }).click(),
+    ]);
+    const rows = parse(readFileSync(await download.path()), { columns: true });
+    expect(rows.map(({ to }) => to).sort()).toEqual(['200Ti', 'platinum']);
+    expect(download.suggestedFilename()).toMatch(/operations.*\.csv$/);
+    expect(complaints).toEqual([]);
+  });
+
+  it('sees where a resize stopped, and the first remedy, without scrolling', async () => {
+    const { page } = await openTab(browser, server.url);
+    const { items } = await (await fetch(`${server.url}/v1/anomalies?rule=resize-stalled&state=open`)).json();
+    for (const address of [STALLED, `/anomalies/${items[0].id}`]) {
+      await page.goto(address);
+      await settle(page, 'Resize to 800Gi is stuck on the node');
+      await textOf(page.locator('[aria-current=step]')).toMatch(/Node working\s+3h \d+m so far\s+\d+ errors/);
+      const command = await page.locator('.remedy .code').first().boundingBox();
+      expect(command.y + command.height).toBeLessThan(DESKTOP.height);
+    }
+  });
+
+  it('is led from a resolved alert to the anomaly that took its place', async () => {
+    const { page } = await openTab(browser, server.url);
+    await page.goto('/anomalies?state=resolved&namespace=payments');
+    await page.getByRole('link', { name: 'payments/data-postgres-1' }).click();
+    await settle(page, 'its remedy no longer applies');
+    await page.getByRole('link', { name: 'Resize blocked by stale status' }).click();
+    await settle(page, 'Resize to 750Gi never started');
+  });
+
+  it('can read a step of two seconds beside one of two days', async () => {
+    const { page } = await openTab(browser, server.url, { viewport: { width: 1280, height: 800 } });
+    await page.goto(claim('prod-us', 'analytics/weekly-export'));
+    await textOf(page.locator('.lanes')).toMatch(/Controller working\s+2s.*Waiting for node\s+2d 3h/s);
+    const cut = await page
+      .locator('.lanes-label')
+      .evaluateAll((labels) =>
+        labels.filter((label) => label.scrollWidth > label.clientWidth).map((label) => label.textContent),
+      );
+    expect(cut).toEqual([]);
+  });
+
+  it('is told what nobody watched, what was refused, and that a name was used twice', async () => {
+    const { page } = await openTab(browser, server.url);
+    await page.goto(claim('prod-us', 'analytics/data-clickhouse-2'));
+    await page.getByText('1Ti → 1200Gi', { exact: false }).first().click();
+    await textOf(page.locator('.lanes')).toMatch(/Not watched for 42m 58s: steps may be missing/);
+
+    await page.goto(claim('prod-us', 'orders/data-tikv-0'));
+    await textOf(page.locator('.activity')).toMatch(/Refused.*must support resize.*dba@example.com/s);
+
+    await page.goto(claim('prod-eu', 'monitoring/grafana'));
+    await settle(page, 'Resize 5Gi → 8Gi');
+    await page.getByText('Another claim has borne this name').getByRole('link').click();
+    await settle(page, 'Resize 10Gi → 20Gi');
+    await textOf(page.getByRole('main')).toContain('This claim was deleted');
+  });
+
+  it('looks back in time and asks whether a resize would work', async () => {
+    const { page, complaints } = await openTab(browser, server.url, { timezoneId: 'Asia/Kolkata' });
+    await page.goto(`${BLOCKED}/snapshot`);
+    await page.getByRole('button', { name: 'A week ago' }).click();
+    await textOf(page.getByRole('main')).toMatch(/Capacity\s+400Gi/);
+    const day = new Date(Date.now() - 25 * 86_400_000).toISOString().slice(0, 10);
+    await page.getByLabel('The claim as it was at').fill(`${day}T12:00`);
+    await textOf(page.getByRole('main')).toMatch(/Capacity\s+300Gi/);
+    expect(new URL(page.url()).searchParams.get('at')).toBe(`${day}T06:30:00.000Z`);
+
+    await page.goto(`${claim('prod-eu', 'payments/data-postgres-0')}/preflight`);
+    for (const [size, verdict] of [
+      ['1Ti', 'No known obstacle'],
+      ['10Gi', 'The API server will refuse this'],
+    ]) {
+      await page.getByLabel('New size').fill(size);
+      await page.keyboard.press('Enter');
+      await textOf(page.locator('.verdict h2')).toBe(verdict);
+    }
+    expect(complaints).toEqual([]);
+  });
+
+  it('finds a claim by keyboard, and keeps filters and pages in the address', async () => {
+    const { page, complaints } = await openTab(browser, server.url);
+    await page.goto('/operations');
+    await expect.poll(() => page.locator('tbody tr').count()).toBe(50);
+    await page.getByRole('link', { name: 'Next page' }).click();
+    await page.getByRole('link', { name: 'First page' }).waitFor();
+    await page.getByLabel('Namespace').fill('sessions');
+    await expect.poll(() => new URL(page.url()).search).toBe('?namespace=sessions');
+    await page.reload();
+    await textOf(page.locator('tbody td:first-child')).toBe('sessions/valkey');
+
+    await page.keyboard.press('/');
+    await page.keyboard.type(' jenkins\n');
+    await textOf(page.locator('tbody td:first-child')).toBe('ci/jenkins-home');
+    await page.getByLabel('Search', { exact: true }).fill('no-such-claim');
+    await page.getByRole('link', { name: 'Clear the filters' }).click();
+    await expect.poll(() => page.locator('tbody tr').count()).toBeGreaterThan(30);
+    expect(await page.getByLabel('Search', { exact: true }).inputValue()).toBe('');
+    expect(complaints).toEqual([]);
+  });
+
+  it('is told why a view is empty', async () => {
+    const { page } = await openTab(browser, server.url);
+    for (const [address, message] of [
+      [claim('prod-eu', 'payments/nothing'), /Not found.*payments\/nothing/s],
+      ['/claims?labelSelector=a%3D%3D%3Db', /Could not load claims.*labelSelector/s],
+      ['/runbooks/nothing', /no such runbook/],
+      ['/clusters/nothing', /No view has this address/],
+    ] as const) {
+      await page.goto(address);
+      await textOf(page.getByRole('main')).toMatch(message);
+    }
+  });
+});
+
+const VIEWS = {
+  '/': 'growing the file system keeps failing',
+  '/claims': 'data-kafka-5',
+  [STALLED]: 'Size over time',
+  [claim('prod-eu', 'monitoring/prometheus-db')]: 'Reported complete',
+  [claim('prod-us', 'orders/data-mysql-1')]: 'Modify status not cleared',
+  [`${BLOCKED}/versions?actor=kubelet`]: 'status.capacity.storage',
+  [`${BLOCKED}/snapshot?at=24h`]: 'never cleared',
+  [`${BLOCKED}/preflight?size=1Ti`]: 'and then held up',
+  '/anomalies?state=any': 'Resize infeasible',
+  '/operations?since=7d': 'In progress',
+  '/reports': 'prod-us/analytics',
+  '/silences': 'New silence',
+  '/runbooks/resize-stalled': 'Diagnosis',
+};
+
+describe.each([
+  ['light', DESKTOP],
+  ['dark', DESKTOP],
+  ['light', PHONE],
+  ['dark', PHONE],
+] as const)('in the %s theme at %o', (colorScheme, viewport) => {
+  it.each(Object.entries(VIEWS))('%s fits, with no error and no serious axe violation', async (address, text) => {
+    const { page, complaints } = await openTab(browser, server.url, { colorScheme, viewport });
+    await page.goto(address);
+    await settle(page, text);
+    expect(await page.locator('html').getAttribute('data-mantine-color-scheme')).toBe(colorScheme);
+    expect(await overflowing(page)).toEqual([]);
+    expect(await seriousViolations(page)).toEqual([]);
+    expect(complaints).toEqual([]);
+  });
+});
+
+describe('the server', () => {
+  it('answers deep links with the page, and leaves the API its 404s', async () => {
+    for (const address of ['/', STALLED, '/anomalies/a1', '/runbooks/resize-stalled', claim('a.b', 'c/d.json')]) {
+      const { status, headers } = await fetch(server.url + address);
+      expect([status, headers.get('content-type')]).toEqual([200, expect.stringContaining('text/html')]);
+      expect(headers.get('content-security-policy')).toContain("default-src 'self'");
+      expect(headers.get('cache-control')).toContain('max-age=0');
+    }
+    for (const address of ['/v1/claim', '/v2/claims', '/nothing', '/assets/nothing.js']) {
+      const { status, headers } = await fetch(server.url + address);
+      expect([status, headers.get('content-type')]).toEqual([404, expect.stringContaining('application/problem+json')]);
+    }
+  });
+
+  it('sends assets compressed and for keeps, and no file from outside them', async () => {
+    const [script] = /\/assets\/[\w-]+\.js/.exec(await (await fetch(server.url)).text());
+    const { headers } = await fetch(server.url + script);
+    expect(headers.get('content-encoding')).toBe('gzip');
+    expect(headers.get('cache-control')).toContain('immutable');
+    for (const file of ['..%2F..%2F..%2Fpackage.json', '%00']) {
+      expect([400, 403, 404]).toContain((await fetch(`${server.url}/assets/${file}`)).status);
+    }
+  });
+});
