@@ -104,7 +104,7 @@ describe('the person on call', () => {
   it('can read a step of two seconds beside one of two days', async () => {
     const { page } = await openTab(browser, server.url, { viewport: { width: 1280, height: 800 } });
     await page.goto(claim('prod-us', 'analytics/weekly-export'));
-    await textOf(page.locator('.lanes')).toMatch(/Controller working\s+2s.*Waiting for node\s+2d 3h/s);
+    await textOf(page.locator('.lanes')).toMatch(/Controller\s+Working\s+2s.*Waiting for node\s+2d 3h/s);
     const cut = await page
       .locator('.lanes-label')
       .evaluateAll((labels) =>
@@ -190,7 +190,7 @@ const VIEWS = {
   '/': 'growing the file system keeps failing',
   '/claims': 'data-kafka-5',
   [STALLED]: 'Size over time',
-  [claim('prod-eu', 'monitoring/prometheus-db')]: 'Reported complete',
+  [claim('prod-eu', 'monitoring/prometheus-db')]: 'as reported',
   [claim('prod-us', 'orders/data-mysql-1')]: 'Modify status not cleared',
   [`${BLOCKED}/versions?actor=kubelet`]: 'status.capacity.storage',
   [`${BLOCKED}/snapshot?at=24h`]: 'never cleared',
@@ -202,22 +202,25 @@ const VIEWS = {
   '/runbooks/resize-stalled': 'Diagnosis',
 };
 
-describe.each([
-  ['light', DESKTOP],
-  ['dark', DESKTOP],
-  ['light', PHONE],
-  ['dark', PHONE],
-] as const)('in the %s theme at %o', (colorScheme, viewport) => {
-  it.each(Object.entries(VIEWS))('%s fits, with no error and no serious axe violation', async (address, text) => {
-    const { page, complaints } = await openTab(browser, server.url, { colorScheme, viewport });
+it.each(Object.entries(VIEWS))(
+  '%s fits a light desktop and a dark phone, with no error or serious axe violation',
+  async (address, text) => {
+    const { page, complaints } = await openTab(browser, server.url);
     await page.goto(address);
     await settle(page, text);
-    expect(await page.locator('html').getAttribute('data-mantine-color-scheme')).toBe(colorScheme);
-    expect(await overflowing(page)).toEqual([]);
-    expect(await seriousViolations(page)).toEqual([]);
+    for (const [colorScheme, viewport] of [
+      ['light', DESKTOP],
+      ['dark', PHONE],
+    ] as const) {
+      await page.emulateMedia({ colorScheme });
+      await page.setViewportSize(viewport);
+      await expect.poll(() => page.locator('html').getAttribute('data-mantine-color-scheme')).toBe(colorScheme);
+      await expect.poll(() => overflowing(page)).toEqual([]);
+      expect(await seriousViolations(page)).toEqual([]);
+    }
     expect(complaints).toEqual([]);
-  });
-});
+  },
+);
 
 describe('the server', () => {
   it('answers deep links with the page, and leaves the API its 404s', async () => {

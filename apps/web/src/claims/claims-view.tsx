@@ -11,7 +11,7 @@ import { ClaimState, describeLocation, describeSize } from './claim-state.js';
 
 const COLUMNS: Column<Claim>[] = [
   { title: 'Claim', cell: (claim) => <ClaimLink claim={claim} uid={claim.deletedAt ? claim.uid : undefined} /> },
-  { title: 'State', kind: 'wide', cell: (claim) => <ClaimState claim={claim} /> },
+  { title: 'State', cell: (claim) => <ClaimState claim={claim} /> },
   { title: 'Size', kind: 'numeric', cell: (claim) => <span className="figure">{describeSize(claim)}</span> },
   { title: 'Cluster', cell: ({ cluster }) => cluster },
   { title: 'Class', cell: ({ storageClass }) => storageClass },

@@ -2,12 +2,17 @@ import { IconEyeOff, IconX } from '@tabler/icons-react';
 import type { CSSProperties, ReactNode } from 'react';
 import type { Anomaly, Interruption, Operation, Step } from '../api/types.js';
 import { formatClock, formatDay, formatDuration, formatTime, plural, sentence } from '../format.js';
-import { OUTCOMES, type Tone } from '../ui/tags.js';
+import type { Tone } from '../ui/tags.js';
 import { countFailures, layOut, type Bar, type Marker, type Room } from './lane-layout.js';
 import './lanes.css';
 import { STEP_NAMES } from './wording.js';
 
 const LANES: Step['lane'][] = ['user', 'controller', 'node'];
+
+/** In a narrow place the lane's name says who is meant. */
+const NARROW = 16;
+const labelOf = (type: Step['type'], { width }: Room): string =>
+  width < NARROW ? sentence(/working|waiting/.exec(type)?.[0] ?? type) : STEP_NAMES[type];
 
 const at = ({ left, width }: Room, lane?: Step['lane']): CSSProperties =>
   ({ '--left': `${left}%`, '--width': `${width}%`, '--lane': lane && LANES.indexOf(lane) }) as CSSProperties;
@@ -81,12 +86,13 @@ export function Lanes({ operation, until, anomalies, interruptions }: LanesProps
 
 function StepBar({ bar, trouble, stamp }: { bar: Bar; trouble?: Tone; stamp: string }): ReactNode {
   const { step, from, to, open, failures } = bar;
+  const count = countFailures(failures);
   const refused = failures.some(({ type }) => type === 'refused');
   return (
     <li style={at(bar, step.lane)} data-tone={trouble ?? step.lane} aria-current={open && 'step'}>
       <span className="lanes-party">{sentence(step.lane)}</span>
       <div className="lanes-bar" title={step.message}>
-        <span className="lanes-label">{STEP_NAMES[step.type]}</span>
+        <span className="lanes-label">{labelOf(step.type, bar)}</span>
         <span className="lanes-figures">
           <strong className="figure">
             {formatDuration(to - from)}
@@ -95,7 +101,7 @@ function StepBar({ bar, trouble, stamp }: { bar: Bar; trouble?: Tone; stamp: str
           {failures.length > 0 && (
             <span className="lanes-failures" title={failures.at(-1)?.message}>
               <IconX aria-hidden stroke={3} />
-              {plural(countFailures(failures), refused ? 'refusal' : 'error')}
+              {bar.width < NARROW ? count : plural(count, refused ? 'refusal' : 'error')}
             </span>
           )}
         </span>
@@ -111,8 +117,8 @@ function StepMarker({ marker, stamp }: { marker: Marker; stamp?: string }): Reac
     <li style={at(marker, marker.lane)} data-tone={done && marker.at ? 'good' : 'neutral'} data-ahead={!marker.at}>
       <span className="lanes-party">{sentence(marker.lane)}</span>
       <div className="lanes-bar lanes-marker">
-        <span className="lanes-label">{done && !marker.at ? 'Complete' : STEP_NAMES[marker.type]}</span>
-        <span className="lanes-figures">{marker.at ? done && OUTCOMES.succeeded.icon : 'not reached'}</span>
+        <span className="lanes-label">{done ? 'Complete' : labelOf(marker.type, marker)}</span>
+        <span className="lanes-figures">{marker.at ? done && 'as reported' : 'not reached'}</span>
       </div>
       {marker.at && <time dateTime={marker.at}>{stamp}</time>}
     </li>

@@ -3,7 +3,14 @@ import { record, text } from '#domain/kubernetes/fields';
 import { isReduced } from '#domain/kubernetes/keep';
 import { CLAIM, isKind, KINDS, type KubeObject } from '#domain/kubernetes/objects';
 import { objectDraft, statementDraft } from '#domain/log/drafts';
-import type { AuditRecord, ChangeType, EntryDraft, Interruption, ObjectDraft } from '#domain/log/entry';
+import {
+  recordingWatermark,
+  type AuditRecord,
+  type ChangeType,
+  type EntryDraft,
+  type Interruption,
+  type ObjectDraft,
+} from '#domain/log/entry';
 import { DAY, HOUR, iso } from '#domain/time';
 import { SampleObject, timestamp, type Author } from './sample-object.js';
 
@@ -138,7 +145,7 @@ export class SampleCluster {
     this.outages.push(outage);
   }
 
-  entries(): EntryDraft[] {
+  entries(): (EntryDraft & { watermark: number })[] {
     let changes = relist(this.changes.toSorted(byTime), -Infinity, this.options.from);
     for (const { mode, from, to } of this.outages) {
       changes =
@@ -148,7 +155,14 @@ export class SampleCluster {
     }
     return [...this.outages.flatMap(interruptions), ...changes, ...this.audits]
       .filter(({ observedAt }) => observedAt <= this.options.until)
-      .sort(byTime);
+      .sort(byTime)
+      .map((entry) => ({ ...entry, watermark: this.watermarkAt(entry.observedAt) }));
+  }
+
+  /** It stands still through an outage, so that nothing is called stuck for want of news. */
+  private watermarkAt(at: number): number {
+    const outage = this.outages.find(({ from, to }) => at > from && at <= to);
+    return recordingWatermark(outage?.from ?? at);
   }
 }
 

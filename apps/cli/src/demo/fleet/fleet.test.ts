@@ -1,6 +1,5 @@
 import { describe, expect, it } from 'vitest';
 import { Inspection } from '#domain/fold/inspection';
-import { recordingWatermark } from '#domain/log/entry';
 import { DAY, MINUTE } from '#domain/time';
 import { sampleFleet } from './fleet.js';
 
@@ -12,9 +11,7 @@ const recordings = (now: number) =>
 function inspect(now: number) {
   const results = recordings(now).map(([cluster, entries]) => {
     const inspection = new Inspection({ cluster, context: null, snapshot: false, rules: {} });
-    entries.forEach((entry, index) =>
-      inspection.add({ ...entry, seq: index + 1, watermark: recordingWatermark(entry.observedAt) }),
-    );
+    entries.forEach((entry, index) => inspection.add({ ...entry, seq: index + 1 }));
     return inspection.finish(entries.at(-1).observedAt);
   });
   return {
