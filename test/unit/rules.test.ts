@@ -257,6 +257,17 @@ test('a class that appears late leaves the modify stalled, not missing', () => {
   ]);
 });
 
+test('volumes that share a handle name each other, up to a few, and the last one left is healthy', () => {
+  const twins = Array.from({ length: 8 }, (_, index) => volume({ claim: `twin${index}`, handle: 'vol-pv-data' }));
+  const scenario = healthy()
+    .see('1m', ...twins)
+    .lose('2h', ...twins.slice(1))
+    .lose('4h', twins[0]);
+  const others = (offset: string) => scenario.until(offset).anomalies.map(({ evidence }) => evidence.at(-1).value);
+  expect(others('1h')).toEqual(Array(9).fill('more than 5 other volumes'));
+  expect([others('3h').sort(), others('5h')]).toEqual([['pv-data', 'pv-twin0'], []]);
+});
+
 test('a runaway ends by itself an hour after its first raise', () => {
   const scenario = FAULTS['resize-request-runaway'](healthy());
   expect([scenario.rulesAt('1h59m'), scenario.rulesAt('2h')]).toEqual([['resize-request-runaway'], []]);

@@ -48,8 +48,8 @@ export interface Surroundings {
   kubectl: Kubectl;
   covers(kind: Kind, namespace: string | null): boolean;
   classNamed(kind: Kind, name: string | undefined): ClassLookup;
-  /** The names of the first few other volumes with the same driver and handle. */
-  twinsOf(volume: Volume): string[];
+  /** The other volumes with the same driver and handle. */
+  twinsOf(volume: Volume): string[] | 'many';
   paceAround(kind: OperationKind, claim: Claim, requestedAt: number): Streak[];
 }
 

@@ -22,7 +22,7 @@ export function foldClaim(turn: Turn, claim: Claim): void {
   const occupant = alive(slot);
   const previous = previousOf(slot, claim);
   const deleted = entry.type === 'DELETED';
-  if (deleted || outline(previous) !== outline(claim)) {
+  if (deleted || !previous || outline(previous) !== outline(claim)) {
     for (const name of [slot.tracked?.view.volumeName, claim.volumeName]) if (name) turn.touch(volumeKey(name));
     for (const user of slot.users) turn.touch(podKey(claim.namespace, user.name));
     touchSetsOf(turn, claim);
@@ -47,8 +47,7 @@ export function foldClaim(turn: Turn, claim: Claim): void {
 }
 
 /** All that the rules of volumes, pods and StatefulSets read from a claim. */
-const outline = (claim: Claim | undefined): string | undefined =>
-  claim &&
+const outline = (claim: Claim): string =>
   JSON.stringify([
     claim.request,
     claim.volumeName,
@@ -106,7 +105,8 @@ function progressBefore(kind: OperationKind, { history }: ClaimSlot, version: Ve
   if (open)
     return { requestedAt: open.requested.at, at: attempt?.failures.length ? undefined : attempt?.stages.at(-1)?.at };
   const { wantedPath, actualPath } = DIALECTS[kind];
-  const requestedAt = writtenAt(version, wantedPath);
+  const requestedAt =
+    DIALECTS[kind].read(version.claim).wanted === undefined ? undefined : writtenAt(version, wantedPath);
   if (requestedAt === undefined) return {};
   const wasBinding = writerOf(version.entry.object, actualPath)?.tool === 'kube-controller-manager';
   const at = wasBinding ? undefined : writtenAt(version, actualPath);

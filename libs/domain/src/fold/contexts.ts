@@ -1,4 +1,5 @@
 import type { ClaimContext, PodContext, SetContext, Surroundings, User, VolumeContext } from '../anomalies/context.js';
+import { MAX_NAMED } from '../anomalies/evidence.js';
 import type { Kubectl } from '../anomalies/kubectl.js';
 import type { Claim } from '../kubernetes/claim.js';
 import { uidFits } from '../kubernetes/metadata.js';
@@ -13,7 +14,6 @@ import { claimSlotKey, classKey, COVERAGE_KEY, familyKeyOf, handleKeyOf, paceKey
 import { changeAsOf } from './shared.js';
 import { alive, type ClaimSlot, type VolumeSlot } from './slots.js';
 import type { State } from './state.js';
-import { MAX_TWINS } from './volumes.js';
 
 /** What lies around a subject as of an entry. The shared slots that its rules consult are added to `reads`. */
 export function surroundings(state: State, kubectl: Kubectl, seq: number, reads: string[]): Surroundings {
@@ -29,8 +29,10 @@ export function surroundings(state: State, kubectl: Kubectl, seq: number, reads:
       const change = changeAsOf(state.read(key), seq);
       return change?.value ? { found: change.value } : { deletedAt: change?.at };
     },
-    twinsOf: (volume) =>
-      (state.read(handleKeyOf(volume))?.volumes ?? []).slice(0, MAX_TWINS + 1).filter((name) => name !== volume.name),
+    twinsOf(volume) {
+      const all = state.read(handleKeyOf(volume))?.volumes ?? [];
+      return all.length > MAX_NAMED + 1 ? 'many' : all.filter((name) => name !== volume.name);
+    },
     paceAround: (kind, claim, requestedAt) =>
       bucketsAround(requestedAt).flatMap((bucket) => state.read(paceKey(kind, claim, bucket))?.streaks ?? []),
   };

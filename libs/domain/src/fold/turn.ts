@@ -84,10 +84,3 @@ export function notePhases(
   if (previous.phase !== view.phase) slot.phaseSince = entry.observedAt;
   if (previous.deletionRequestedAt !== view.deletionRequestedAt) slot.terminatingSince = entry.observedAt;
 }
-
-export const including = (items: string[], item: string, included: boolean): string[] =>
-  included === items.includes(item)
-    ? items
-    : included
-      ? [...items, item].sort()
-      : items.filter((other) => other !== item);

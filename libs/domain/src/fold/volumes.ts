@@ -1,11 +1,10 @@
+import { MAX_NAMED } from '../anomalies/evidence.js';
 import { claimFamily, MAX_REPLICAS, replicaClaimNames } from '../kubernetes/stateful-set.js';
 import type { Volume } from '../kubernetes/volume.js';
 import { claimSlotKey, familyKeyOf, handleKeyOf, podKey, setKey, volumeKey } from './keys.js';
 import { alive, type Key } from './slots.js';
-import { including, notePhases, previousOf, track, type Turn } from './turn.js';
-
-/** How many volumes with one handle an anomaly names. */
-export const MAX_TWINS = 5;
+import { setMember } from './sorted.js';
+import { notePhases, previousOf, track, type Turn } from './turn.js';
 
 export function foldVolume(turn: Turn, volume: Volume): void {
   const { entry } = turn;
@@ -45,14 +44,13 @@ export function touchClaimsOf(turn: Turn, volumeName: string): Key<'claim'>[] {
 function listHandle(turn: Turn, volume: Volume | undefined, listed: boolean): void {
   const key = handleKeyOf(volume);
   if (!volume || !key) return;
-  const slot = turn.state.edit(key);
-  const volumes = including(slot.volumes, volume.name, listed);
-  const named = (names: string[]): string => String(names.slice(0, MAX_TWINS + 1));
-  for (const name of named(volumes) === named(slot.volumes) ? [] : slot.volumes) {
+  const { volumes } = turn.state.edit(key);
+  // Past a few, anomalies no longer name the others, so that one more does not concern them all.
+  for (const name of volumes.length <= MAX_NAMED + 2 ? volumes : []) {
     turn.touch(volumeKey(name));
     touchClaimsOf(turn, name);
   }
-  slot.volumes = volumes;
+  setMember(volumes, volume.name, listed);
   if (volumes.length === 0) turn.state.remove(key);
 }
 
@@ -64,12 +62,11 @@ function listRetained(turn: Turn, claim: Volume['claimRef'], listed: boolean): v
   if (!claim || !key) return;
   const family = turn.state.edit(key);
   if (listed && family.retained.length >= MAX_REPLICAS) return;
-  const retained = including(family.retained, claim.name, listed);
-  if ((retained.length === 0) !== (family.retained.length === 0)) {
+  if (family.retained.length <= 1) {
     for (const name of family.sets) touchVolumesOfSet(turn, setKey(claim.namespace, name), claimFamily(claim.name));
   }
-  family.retained = retained;
-  if (retained.length + family.sets.length === 0) turn.state.remove(key);
+  setMember(family.retained, claim.name, listed);
+  if (family.retained.length + family.sets.length === 0) turn.state.remove(key);
 }
 
 function touchVolumesOfSet(turn: Turn, key: Key<'set'>, family: string | undefined): void {

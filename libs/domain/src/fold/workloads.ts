@@ -5,7 +5,8 @@ import { replicaClaimNames, templateFamily, type StatefulSet } from '../kubernet
 import { evidenceTime } from '../operations/version.js';
 import { claimSlotKey, familyKey, podKey, setKey } from './keys.js';
 import { alive, type PodSlot } from './slots.js';
-import { including, previousOf, track, type Turn } from './turn.js';
+import { replaceNamed, setMember } from './sorted.js';
+import { previousOf, track, type Turn } from './turn.js';
 import { touchVolumesOf } from './volumes.js';
 
 export function foldPod(turn: Turn, pod: Pod): void {
@@ -26,11 +27,8 @@ export function tellClaims(turn: Turn, slot: PodSlot, claims: Pod['claims']): vo
   const { namespace, name } = slot.tracked.view;
   for (const claimName of new Set(claims.map(({ claim }) => claim))) {
     const claim = turn.touch(claimSlotKey(namespace, claimName));
-    const wasUsed = claim.users.some(isRunning);
-    const user = userOf(slot, claimName, turn);
-    claim.users = claim.users.filter((other) => other.name !== name);
-    if (user) claim.users = [...claim.users, user].sort((a, b) => (a.name < b.name ? -1 : 1));
-    if (wasUsed && !claim.users.some(isRunning)) claim.unusedSince = turn.entry.observedAt;
+    const before = replaceNamed(claim.users, (user) => user.name, name, userOf(slot, claimName, turn));
+    if (before && isRunning(before) && !claim.users.some(isRunning)) claim.unusedSince = turn.entry.observedAt;
   }
 }
 
@@ -71,7 +69,7 @@ export function foldStatefulSet(turn: Turn, set: StatefulSet): void {
   }
   for (const { key, listed } of memberships) {
     const family = turn.state.edit(key);
-    family.sets = including(family.sets, set.name, listed);
+    setMember(family.sets, set.name, listed);
     if (family.sets.length + family.retained.length === 0) turn.state.remove(key);
   }
   track(slot, turn.facts.statefulSets, set, turn.entry);

@@ -1,7 +1,7 @@
 import { VOLUME } from '../../kubernetes/objects.js';
 import { MINUTE } from '../../time.js';
 import type { VolumeContext } from '../context.js';
-import { fields, listed } from '../evidence.js';
+import { fields, listed, MAX_NAMED } from '../evidence.js';
 import { retainVolume } from '../remedies.js';
 import type { Rule } from '../rule.js';
 
@@ -15,18 +15,25 @@ export const duplicateVolumeHandle: Rule<VolumeContext> = {
     const { volume, around } = context;
     const twins = around.twinsOf(volume);
     if (twins.length === 0) return undefined;
+    const others = twins === 'many' ? `more than ${MAX_NAMED} other volumes` : listed(twins);
     return {
       explain: () => ({
-        summary: `The volume has the same driver and handle as ${listed(twins)}. A pod that mounts both hangs, and deleting one may destroy the other's data.`,
+        summary: `The volume has the same driver and handle as ${others}. A pod that mounts both hangs, and deleting one may destroy the other's data.`,
         evidence: fields({
           'spec.csi.driver': volume.driver,
           'spec.csi.volumeHandle': volume.diskId,
-          'also in': listed(twins),
+          'also in': others,
         }),
         remedy: [
           {
             description: 'Compare them.',
-            command: around.kubectl(null, 'get', ...[volume.name, ...twins].map((name) => `pv/${name}`), '-o', 'wide'),
+            command: around.kubectl(
+              null,
+              'get',
+              ...(twins === 'many' ? ['pv'] : [volume.name, ...twins].map((name) => `pv/${name}`)),
+              '-o',
+              'custom-columns=NAME:.metadata.name,HANDLE:.spec.csi.volumeHandle,POLICY:.spec.persistentVolumeReclaimPolicy,PHASE:.status.phase',
+            ),
           },
           ...(volume.reclaimPolicy === 'Retain'
             ? []
