@@ -31,7 +31,8 @@ async function begin(report = 'anomalies.csv?cluster=prod'): Promise<IncomingMes
   return response.on('error', () => {});
 }
 
-const rowsOf = async (response: IncomingMessage): Promise<any[]> => parse(await text(response), { columns: true });
+const rowsOf = async (response: IncomingMessage): Promise<Record<string, string>[]> =>
+  parse(await text(response), { columns: true });
 
 beforeAll(async () => {
   database = await createDatabase();

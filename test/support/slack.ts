@@ -16,20 +16,19 @@ export interface Post {
   /** Whether the message reached the channel. */
   posted: boolean;
   text: string;
-  payload: any;
 }
 
 const within = (text: unknown, limit: number) => typeof text === 'string' && text.length > 0 && text.length <= limit;
 
-function isValidBlock(block: any): boolean {
+function isValidBlock(block): boolean {
   if (block.type === 'header') return block.text?.type === 'plain_text' && within(block.text.text, 150);
   if (block.type === 'section') return within(block.text?.text, 3000);
   if (block.type !== 'context') return block.type === 'divider';
-  return block.elements?.length <= 10 && block.elements.every((element: any) => within(element.text, 3000));
+  return block.elements?.length <= 10 && block.elements.every((element) => within(element.text, 3000));
 }
 
 /** The error with which Slack refuses a payload, if it does. */
-export function refusalOf(payload: any): string | undefined {
+export function refusalOf(payload): string | undefined {
   if (typeof payload !== 'object' || payload === null) return 'invalid_payload';
   const { text, blocks = [] } = payload;
   if (!text && blocks.length === 0) return 'no_text';
@@ -37,7 +36,7 @@ export function refusalOf(payload: any): string | undefined {
   return blocks.length <= 50 && blocks.every(isValidBlock) ? undefined : 'invalid_blocks';
 }
 
-function parse(body: string): any {
+function parse(body: string) {
   try {
     return JSON.parse(body);
   } catch {
@@ -71,7 +70,7 @@ export async function startSlack() {
         const given = answer(channel, token, payload);
         const status = typeof given === 'string' ? 0 : given.status;
         const posted = status === 200 || given === 'lose-answer';
-        posts.push({ channel, at: Date.now(), status, posted, text: payload?.text ?? '', payload });
+        posts.push({ channel, at: Date.now(), status, posted, text: payload?.text ?? '' });
         if (given === 'reset') response.destroy();
         else if (typeof given !== 'string') response.writeHead(status, given.headers).end(given.body);
       },

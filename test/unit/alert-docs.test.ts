@@ -11,7 +11,9 @@ const env = { PAYMENTS_WEBHOOK_URL: url, PAGER_WEBHOOK_URL: url };
 const schema = alertsSchema({ slackWebhookUrl: url, publicUrl: url, env });
 
 test('the examples in alerts.md are valid', () => {
-  const examples = [...page('alerts').matchAll(/```yaml\n([^`]*)```/g)].map(([, yaml]) => load(yaml) as any);
+  const examples = [...page('alerts').matchAll(/```yaml\n([^`]*)```/g)].map(
+    ([, yaml]) => load(yaml) as { alerts: unknown },
+  );
   expect(examples.map(({ alerts }) => schema.safeParse(alerts).error)).toEqual([undefined, undefined]);
 });
 
