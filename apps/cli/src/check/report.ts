@@ -1,7 +1,8 @@
 import { SEVERITIES, type Anomaly } from '#domain/anomalies/anomaly';
 import { CLAIM, VOLUME } from '#domain/kubernetes/objects';
 import type { Operation } from '#domain/operations/operation';
-import { describeAnomalies, subjectOf } from '../terminal/anomalies.js';
+import { describeAnomalies, titleOf } from '../terminal/anomalies.js';
+import { groupBy } from '../terminal/group.js';
 import { changeOf, progressOf } from '../terminal/operations.js';
 import { spaced } from '../terminal/output.js';
 import { shortTable, table } from '../terminal/table.js';
@@ -65,16 +66,11 @@ function verdict({ anomalies, now, seen }: Result, screen: Screen): string {
 
 /** A line for each rule, naming its oldest case. */
 function index(anomalies: Anomaly[], screen: Screen): string[] {
-  const rules = new Map<string, { first: Anomaly; more: number }>();
-  for (const first of anomalies) {
-    const known = rules.get(first.severity + first.rule);
-    if (known) known.more += 1;
-    else rules.set(first.severity + first.rule, { first, more: 0 });
-  }
-  const rows = [...rules.values()].map(({ first: { severity, rule, subject }, more }) => [
-    { text: severity, paint: paintSeverity(severity, screen) },
-    rule,
-    subjectOf(subject) + (more > 0 ? ` and ${more.toLocaleString('en')} more` : ''),
+  const rules = groupBy(anomalies, ({ severity, rule }) => severity + rule);
+  const rows = [...rules.values()].map(([first, ...others]) => [
+    { text: first.severity, paint: paintSeverity(first.severity, screen) },
+    first.rule,
+    titleOf(first) + (others.length > 0 ? ` and ${others.length.toLocaleString('en')} more` : ''),
   ]);
   return table(rows, '  ');
 }

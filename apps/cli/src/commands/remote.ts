@@ -6,6 +6,7 @@ import type { AnomaliesOptions } from '../remote/anomalies.js';
 import type { ClaimsOptions } from '../remote/claims.js';
 import type { HistoryOptions } from '../remote/history.js';
 import type { ReportOptions } from '../remote/report.js';
+import type { ChangeOptions } from '../remote/target.js';
 import type { TimelineOptions } from '../remote/timeline.js';
 import type { WaitOptions } from '../remote/wait.js';
 import { outputOption, shortValue, type Format } from '../terminal/options.js';
@@ -121,6 +122,17 @@ export function addRemoteCommands(program: Command): void {
     .option('--bom', 'begin with a byte-order mark, which Excel needs to read UTF-8')
     .action(async (name: string, options: ReportOptions) =>
       (await import('../remote/report.js')).report(name, options),
+    );
+
+  withChange(
+    remote(program, 'preflight', 'ask whether a resize or modify will work, before anyone tries', [
+      'voltrail preflight data-postgres-0 -n shop --size 200Gi',
+      'voltrail preflight statefulset/postgres -n shop --attributes-class fast',
+    ]),
+  )
+    .addHelpText('after', '\nExit codes: 0 no known obstacle, 1 an obstacle, 2 bad input.')
+    .action(async (target: string | undefined, options: ChangeOptions) =>
+      (await import('../remote/preflight.js')).preflight(target, options),
     );
 
   withChange(

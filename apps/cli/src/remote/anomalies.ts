@@ -1,6 +1,6 @@
 import type { Anomaly } from '#domain/anomalies/anomaly';
 import { iso } from '#domain/time';
-import { ANOMALY_COLUMNS, describeAnomalies, subjectOf, worstFirst } from '../terminal/anomalies.js';
+import { ANOMALY_COLUMNS, describeAnomalies, titleOf, worstFirst } from '../terminal/anomalies.js';
 import { printCsv, printJson, printLines, remark, rowsOf, spaced } from '../terminal/output.js';
 import { table, type TableCell } from '../terminal/table.js';
 import { between, paintSeverity, screenOf } from '../terminal/text.js';
@@ -32,7 +32,7 @@ export async function anomalies(options: AnomaliesOptions): Promise<void> {
     SEVERITY: (anomaly) => ({ text: anomaly.severity, paint: paintSeverity(anomaly.severity, screen) }),
     RULE: (anomaly) => anomaly.rule,
     ...(session.spansClusters && { CLUSTER: (anomaly) => anomaly.cluster }),
-    SUBJECT: ({ subject }) => subjectOf(subject),
+    SUBJECT: titleOf,
     ...(state !== 'open' && { STATE: (anomaly) => anomaly.state }),
     FOR: ({ since, openedAt, resolvedAt }) => between(since ?? openedAt, resolvedAt ?? now),
   };

@@ -2,6 +2,7 @@ import type { ClaimItem } from '#api/claims/claim.schema';
 import { claimKey } from '#domain/kubernetes/claim';
 import { exceeds, sameSize } from '#domain/kubernetes/quantity';
 import type { Operation, OperationKind } from '#domain/operations/operation';
+import { groupBy } from '../terminal/group.js';
 import { changeOf, STEP_WORDS } from '../terminal/operations.js';
 
 /** What the caller says that it has asked for. */
@@ -58,11 +59,10 @@ const aspectsOf = (claim: ClaimItem, goal: Goal): Aspect[] => [
  */
 export function standings(claims: ClaimItem[], failures: Operation[], goal: Goal, since: number): Standing[] {
   const isRecent = ({ endedAt }: Operation): boolean => endedAt !== null && Date.parse(endedAt) >= since;
-  const byClaim = new Map<string, Operation[]>();
-  for (const failure of failures) byClaim.set(failure.claimUid, [...(byClaim.get(failure.claimUid) ?? []), failure]);
+  const byClaim = groupBy(failures, ({ claimUid }) => claimUid);
 
   const present = claims.map((claim): Standing => {
-    const own = byClaim.get(claim.uid) ?? [];
+    const own: Operation[] = byClaim.get(claim.uid) ?? [];
     byClaim.delete(claim.uid);
     if (claim.capacity === null && !isStated(goal)) {
       return { claim: claimKey(claim), state: 'done', detail: 'not bound, so nothing is being changed' };

@@ -4,6 +4,7 @@ import type { ClusterItem } from '#api/clusters/cluster.schema';
 import type { Operation } from '#domain/operations/operation';
 import { formatDuration, SECOND } from '#domain/time';
 import { UserError } from '#platform/errors';
+import { groupBy } from '../terminal/group.js';
 import { printCsv, printJson, printLines, remark } from '../terminal/output.js';
 import { table } from '../terminal/table.js';
 import { ServerAway } from './client.js';
@@ -87,9 +88,8 @@ function lookout(session: Session, name: string | undefined, options: WaitOption
 }
 
 function describeProgress({ claims, behind }: Sighting): string {
-  const counts = new Map<string, number>();
-  for (const { state } of claims) counts.set(state, (counts.get(state) ?? 0) + 1);
-  const tally = [...counts].map(([state, count]) => `${count} ${state.replace('-', ' ')}`).join(', ');
+  const states = groupBy(claims, ({ state }) => state.replace('-', ' '));
+  const tally = [...states].map(([state, { length }]) => `${length} ${state}`).join(', ');
   const first = claims.find(({ state }) => state !== 'done');
   return [claims.length > 1 && tally, first && `${first.claim}: ${first.detail}`, behind].filter(Boolean).join('; ');
 }

@@ -1,16 +1,18 @@
 import { SEVERITIES, type Anomaly, type RemedyStep } from '#domain/anomalies/anomaly';
 import type { Cell } from '#domain/csv';
 import { CLAIM, VOLUME, type ObjectRef } from '#domain/kubernetes/objects';
+import { groupBy, type Group } from './group.js';
 import { shortTable } from './table.js';
 import { between, harmless, moment, paintSeverity, paragraph, type Screen } from './text.js';
-
-/** Anomalies with one cause, the oldest first. */
-type Group = [Anomaly, ...Anomaly[]];
 
 const SUBJECT_WORDS: Record<string, string> = { [CLAIM]: 'claim', [VOLUME]: 'volume', Pod: 'pod' };
 
 export const subjectOf = ({ kind, namespace, name }: ObjectRef): string =>
   `${SUBJECT_WORDS[kind] ?? kind} ${namespace === null ? '' : `${namespace}/`}${name}`;
+
+/** A volume's own name tells nobody whose it is. */
+export const titleOf = ({ subject, claims: [claim] }: Anomaly): string =>
+  subjectOf(subject) + (subject.kind === VOLUME && claim ? ` of ${claim}` : '');
 
 const ageOf = ({ since, resolvedAt }: Anomaly, now: string): string =>
   since === null ? 'for an unknown time' : `for ${between(since, resolvedAt ?? now)}`;
@@ -30,35 +32,28 @@ export const worstFirst = (anomalies: Anomaly[]): Anomaly[] =>
 const SMALLEST_GROUP = 3;
 
 /** Keeps the order. Driver messages are alike if they differ only in words with digits, such as ids and sizes. */
-function groupAlike(anomalies: Anomaly[]): Group[] {
-  const groups = new Map<string, Group>();
-  for (const anomaly of anomalies) {
-    const { cluster, rule, severity, state, driver, driverMessage } = anomaly;
+function groupAlike(anomalies: Anomaly[]): Group<Anomaly>[] {
+  const groups = groupBy(anomalies, ({ cluster, rule, severity, state, driver, driverMessage }) => {
     const words = driverMessage?.split(/\s/).filter((word) => !/\d/.test(word));
-    const key = JSON.stringify([cluster, rule, severity, state, driver, words]);
-    const group = groups.get(key);
-    if (group) group.push(anomaly);
-    else groups.set(key, [anomaly]);
-  }
-  return [...groups.values()].flatMap((group) =>
-    group.length < SMALLEST_GROUP ? group.map((anomaly): Group => [anomaly]) : [group],
-  );
+    return JSON.stringify([cluster, rule, severity, state, driver, words]);
+  });
+  return [...groups.values()].flatMap((group) => (group.length < SMALLEST_GROUP ? singly(group) : [group]));
 }
+
+const singly = (anomalies: Anomaly[]): Group<Anomaly>[] => anomalies.map((anomaly) => [anomaly]);
 
 /** A section for each anomaly or, unless `all` are wanted, for each cause. */
 export const describeAnomalies = (anomalies: Anomaly[], now: string, screen: Screen, all: boolean): string[][] =>
-  (all ? anomalies.map((anomaly): Group => [anomaly]) : groupAlike(anomalies)).map((group) =>
-    describeGroup(group, now, screen),
-  );
+  (all ? singly(anomalies) : groupAlike(anomalies)).map((group) => describeGroup(group, now, screen));
 
-function describeGroup(group: Group, now: string, screen: Screen): string[] {
+function describeGroup(group: Group<Anomaly>, now: string, screen: Screen): string[] {
   const [first] = group;
   const { bold, dim } = screen.colors;
   const title = `${bold(paintSeverity(first.severity, screen)(first.severity.toUpperCase()))}  ${bold(harmless(first.rule))}`;
   const since = first.since === null ? '' : ` (since ${moment(first.since)})`;
-  const subject = `  ${bold(harmless(subjectOf(first.subject)))}, ${ageOf(first, now)}${dim(harmless(since))}`;
+  const subject = `  ${bold(harmless(titleOf(first)))}, ${first.state === 'resolved' ? 'resolved, had held ' : ''}${ageOf(first, now)}${dim(harmless(since))}`;
   if (group.length === 1) return [title, subject, ...details(first, screen)];
-  const members = group.map((anomaly) => [subjectOf(anomaly.subject), ageOf(anomaly, now)]);
+  const members = group.map((anomaly) => [titleOf(anomaly), ageOf(anomaly, now)]);
   return [
     `${title}  ${group.length.toLocaleString('en')} alike`,
     ...shortTable(members, '  ', screen),
@@ -82,7 +77,8 @@ function details(anomaly: Anomaly, screen: Screen): string[] {
     ),
     ...labelled('Driver', anomaly.driver === null ? [] : [anomaly.driver]),
     ...labelled('Reported', driverMessage === null ? [] : [driverMessage]),
-    ...labelled('Upstream', upstream ? [`${upstream.reference}; fixed in: ${upstream.fixedIn}`, upstream.url] : []),
+    ...labelled('Upstream', upstream ? [`${upstream.reference}, ${upstream.url}`] : []),
+    ...labelled('Fixed in', upstream ? [upstream.fixedIn] : []),
     ...labelled('Runbook', [`voltrail explain ${rule}`]),
     '',
     screen.colors.bold('  What to do, safest first'),
