@@ -12,6 +12,9 @@ process.stdout.on('error', (error) => {
   process.exit();
 });
 
+// A closed terminal must not cut short the shutdown that it causes.
+process.stderr.on('error', () => {});
+
 // Node's own exit code for a crash is 1, which `check` and `verify` use for findings.
 process.on('uncaughtException', (error) => {
   console.error(error.stack ?? error);
