@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import type { EntityManager } from 'typeorm';
 import { isReduced } from '#domain/kubernetes/keep';
 import { ChangeFilter } from '#domain/log/drafts';
@@ -30,7 +31,7 @@ export interface Appended {
   head: Head;
 }
 
-const STATEMENT_CHARACTERS = 4_000_000;
+const STATEMENT_CHARACTERS = 250_000;
 
 /** Commits entries, cursors and watermark together, and renews the lease. Throws `LeaseLost`, having written nothing. */
 export function append(manager: EntityManager, lease: Lease, batch: Batch): Promise<Appended> {
@@ -54,6 +55,7 @@ export async function extendChain(
   let head = before;
   let pending: StoredEntry[] = [];
   let characters = 0;
+  let inserting: Promise<void> | undefined;
   for (const draft of drafts) {
     if (!changes.admits(draft)) continue;
     const entry = seal(cluster, head, draft);
@@ -61,11 +63,15 @@ export async function extendChain(
     pending.push(entry);
     characters += entry.text.length;
     if (characters >= STATEMENT_CHARACTERS) {
-      await insertEntries(manager, cluster, pending);
+      await inserting;
+      inserting = insertEntries(manager, cluster, pending);
+      // Once the statement is on its way, the server stores these entries while the next are hashed.
+      await Promise.race([inserting, setImmediate()]);
       pending = [];
       characters = 0;
     }
   }
+  await inserting;
   await insertEntries(manager, cluster, pending);
   head = { ...head, watermark: raised(head.watermark, watermark) };
   if (head.seq !== before.seq || head.watermark !== before.watermark) await moveHead(manager, cluster, head);
