@@ -4,6 +4,9 @@
 REVOKE ALL ON ALL TABLES IN SCHEMA public FROM voltrail_watcher, voltrail_worker, voltrail_api;
 REVOKE CREATE ON SCHEMA public FROM PUBLIC;
 
+-- BullMQ makes a sequence for a queue's first job. With these made here, no program needs the right to create anything.
+SELECT count(bullmq.next_job_id(queue)) AS queues FROM unnest(ARRAY['deliveries', 'fold', 'upkeep']) AS queue;
+
 -- All read everything, and use the queues.
 GRANT USAGE ON SCHEMA public, bullmq TO voltrail_watcher, voltrail_worker, voltrail_api;
 GRANT SELECT ON ALL TABLES IN SCHEMA public TO voltrail_watcher, voltrail_worker, voltrail_api;

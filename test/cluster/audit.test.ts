@@ -29,7 +29,9 @@ let config: string;
 const programs: Running[] = [];
 
 const urlOf = (role: string) => postgres.url.replace('postgres@', `voltrail_${role}@`);
-const as = (role: string) => ({ env: { DATABASE_URL: urlOf(role), INGEST_TOKEN, VOLTRAIL_API_TOKEN: READ_TOKEN } });
+const as = (role: string) => ({
+  env: { DATABASE_URL: urlOf(role), INGEST_TOKEN, VOLTRAIL_API_TOKEN: READ_TOKEN, VOLTRAIL_LOG_LEVEL: 'debug' },
+});
 const run = (role: string, statement: string) => withConnection(urlOf(role), (client) => client.query(statement));
 
 async function get(path: string) {
@@ -164,6 +166,10 @@ it.each([
   ['worker', `ALTER TABLE event_log DISABLE TRIGGER append_only`],
 ])('denies the %s role: %s', async (role, statement) => {
   await expect(run(role, statement)).rejects.toThrow(/permission denied|must be owner/);
+});
+
+it('has denied the programs nothing that they tried', () => {
+  expect(programs.flatMap((program) => program.output().match(/.*permission denied.*/g) ?? [])).toEqual([]);
 });
 
 it('prunes on schedule and rebuilds as the worker, and verifies as the API', async () => {

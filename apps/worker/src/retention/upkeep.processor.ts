@@ -5,6 +5,7 @@ import { DataSource } from 'typeorm';
 import { HOUR, iso, SECOND } from '#domain/time';
 import { listClusters } from '#event-log/clusters';
 import { drainUnwatched, unwatchedWithAuditWaiting } from '#event-log/import-audit';
+import { isDatabaseAway } from '#platform/database/connection';
 import { messageOf } from '#platform/errors';
 import { FoldSignal } from '#platform/queues/fold-signal';
 import { Settings } from '#platform/settings';
@@ -50,9 +51,10 @@ export class UpkeepProcessor extends WorkerHost implements OnApplicationBootstra
   /** The schedule lives here and not in the queue, so that it survives an emptied queue. */
   private schedule(task: Task, every: number): void {
     const add = (): void => {
-      this.queue
-        .add(task, {}, { deduplication: { id: task } })
-        .catch((error: unknown) => this.logger.debug(`Cannot schedule ${task}: ${messageOf(error)}`));
+      this.queue.add(task, {}, { deduplication: { id: task } }).catch((error: unknown) => {
+        // An outage is reported once, elsewhere.
+        this.logger[isDatabaseAway(error) ? 'debug' : 'warn'](`Cannot schedule the job ${task}: ${messageOf(error)}`);
+      });
     };
     add();
     this.timers.push(setInterval(add, every));
