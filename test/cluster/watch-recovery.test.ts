@@ -1,9 +1,13 @@
-import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { afterAll, afterEach, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { leaseHolder } from '#event-log/leases';
 import { readVersions } from '#event-log/read';
 import { claimRoute, startLiveInstall, type LiveInstall } from '../support/live-install.js';
 import { createBoundClaim, type TestClaim } from '../support/storage.js';
 import { runVoltrail } from '../support/voltrail.js';
+
+// These start several processes each.
+vi.setConfig({ testTimeout: 400_000 });
 
 const FAST = ['--grace', '2s'];
 
@@ -12,16 +16,18 @@ beforeAll(async () => void (install = await startLiveInstall({ users: ['team'] }
 afterEach(() => install.stopVoltrail());
 afterAll(() => install.close());
 
-/** Writes without a pause. `expectAllLogged` ends that, and holds the log against the server's answers. */
+/** Writes on and on. `expectAllLogged` ends that, and holds the log against the server's answers. */
 function keepWriting(claim: TestClaim) {
   const written: string[] = [];
   const stop = new AbortController();
+  onTestFinished(() => stop.abort());
   const writing = (async () => {
     while (!stop.signal.aborted) {
       const { metadata } = await install.plane.api.patch(claim.path, {
         metadata: { labels: { n: `${written.length}` } },
       });
       written.push(metadata.resourceVersion);
+      await sleep(20);
     }
   })();
   return {

@@ -13,17 +13,6 @@ import { Writer, type Period } from './writer.js';
 const COUNT = Number(process.env.VOLTRAIL_TEST_FAULTS ?? 26);
 const SEED = Number(process.env.VOLTRAIL_TEST_SEED ?? 1);
 const FAULTS_PER_STUCK_CLAIM = 5;
-const READ_MODEL = [
-  'claims',
-  'volumes',
-  'classes',
-  'stateful_sets',
-  'pods',
-  'events',
-  'operations',
-  'anomalies',
-  'problems',
-];
 
 let install: LiveInstall;
 let slack: Slack;
@@ -159,11 +148,13 @@ test('every status left behind is one open anomaly, and every anomaly was delive
 test('the read model equals a rebuild', async () => {
   for (const { process } of fleet.watchers) expect(await process.stop()).toBe(0);
   await folded();
+  const views = await query(`SELECT viewname FROM pg_views WHERE viewname LIKE 'current\\_%'`);
+  expect(views).toContainEqual({ viewname: 'current_anomalies' });
   const generation = async () => (await query('SELECT generation FROM generations WHERE active'))[0].generation;
-  const rows = (table: string) =>
-    query(`SELECT (to_jsonb(t) - 'generation')::text AS row FROM current_${table} t ORDER BY 1`);
-  const [before, first] = [await Promise.all(READ_MODEL.map(rows)), await generation()];
+  const rows = ({ viewname }) =>
+    query(`SELECT (to_jsonb(t) - 'generation')::text AS row FROM ${viewname} t ORDER BY 1`);
+  const [before, first] = [await Promise.all(views.map(rows)), await generation()];
   expect(await runVoltrail(['rebuild', ...fleet.flags], { env: install.env })).toMatchObject({ code: 0 });
   expect(await generation()).not.toBe(first);
-  expect(await Promise.all(READ_MODEL.map(rows))).toEqual(before);
+  expect(await Promise.all(views.map(rows))).toEqual(before);
 });
