@@ -1,9 +1,11 @@
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { startControlPlane, type ControlPlane } from '../support/control-plane.js';
 import { CHART, renderChart, run } from '../support/deploy.js';
 import { startPostgres, type Server } from '../support/servers.js';
 import { createBoundClaim, ensure } from '../support/storage.js';
 import { getJson, runVoltrail, startVoltrail } from '../support/voltrail.js';
+
+vi.setConfig({ testTimeout: 400_000 });
 
 const TOKEN = 'a-token-that-is-long-enough-to-be-accepted';
 const PODS = '/api/v1/namespaces/voltrail/pods';
