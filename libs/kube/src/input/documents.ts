@@ -64,16 +64,17 @@ async function parsePaste(batch: Batch): Promise<unknown[]> {
     const at = text.search(sign);
     if (at !== -1) throw new InputError(batch.source, problem, lineAt(batch, at, text));
   }
-  return parseJson(text) ?? parseYaml(batch, text);
+  return parseJson(text.replace(/^(?:---|#.*)\r?$/gm, '')) ?? parseYaml(batch, text);
 }
 
 /** Undoes what tickets, chats and terminals do to text. Every line stays where it was. */
 function tidy(pasted: string): string {
   const spaced = pasted.replaceAll('\u00A0', ' ').replaceAll('\uFEFF', '');
-  const indent = /^([ \t]*)(?!#|```|\$ |---)\S/m.exec(spaced)?.[1] ?? '';
+  const indent = /^([ \t]*)(?!#|\/\/|```|\$ |---)\S/m.exec(spaced)?.[1] ?? '';
   const unindented = indent === '' ? spaced : spaced.replace(new RegExp(`^${indent}`, 'gm'), '');
   return (
     unindented
+      .replace(/^\/\/.*/gm, '')
       .replace(/^(?:```|\$ ).*/gm, '---')
       // The outputs of two kubectl commands, one after the other.
       .replace(/^metadata:(\r?\n) {2}resourceVersion: (?:""|'')(?=\s*\napiVersion:)/gm, '$1---')

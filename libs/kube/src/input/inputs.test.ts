@@ -47,6 +47,8 @@ describe('input as people bring it', () => {
     ["a chat's no-break spaces", clean.replace(/^ +/gm, (spaces) => '\u00A0'.repeat(spaces.length))],
     ['a code fence and a prompt', `\`\`\`yaml\n$ kubectl get pvc -o yaml\n${clean}\`\`\`\n`],
     ['JSON in a code fence', `\`\`\`json\n${json(list(items))}\`\`\`\n`],
+    ['JSON below a // comment', `// saved on Monday\n${json(list(items))}`],
+    ['JSON objects in a code fence', `\`\`\`\n${items.map((item) => json(item, 0)).join('')}\`\`\`\n`],
     ['unquoted timestamps', clean.replace(/"(20\d\d-[^"]+Z)"/g, '$1')],
     ['yes for true', clean.replace('allowVolumeExpansion: true', 'allowVolumeExpansion: yes')],
     ['several documents, some empty', `---\n${documents(items)}---\n---\n`],

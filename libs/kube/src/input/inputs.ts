@@ -65,7 +65,7 @@ async function readHead(text: AsyncIterator<string, void>): Promise<string> {
 }
 
 function isRecording(head: string): boolean {
-  const first = /^[ \t]*([^#\s].*)/m.exec(head)?.[1] ?? '';
+  const first = /^[ \t]*([^#/`\s].*)/m.exec(head)?.[1] ?? '';
   if (/^\{ *"(?:observedAt|seq|type)"/.test(first)) return true;
   return first.startsWith('{') && /"observedAt" *:/.test(first) && !/"items" *: *\[/.test(first);
 }

@@ -46,6 +46,7 @@ describe('readRecording', () => {
     ['UTF-16', Buffer.from(`\uFEFF${trace}`, 'utf16le')],
     ['big-endian UTF-16', Buffer.from(`\uFEFF${trace}`, 'utf16le').swap16()],
     ['comments, blank lines and indentation', `# from the ticket\n\n${trace.replaceAll('\n', '\n\n  ')}`],
+    ['a code fence and a // comment', `\`\`\`json\n// saved\n${trace}\`\`\`\n`],
     ['no last line feed', trace.trimEnd()],
   ])('reads the same with %s', async (_name, content) => {
     expect(await drafts(content)).toEqual(await drafts(trace));

@@ -57,10 +57,10 @@ export async function* readRecording(file: string, onBytes?: (count: number) => 
   if (!found) throw new InputError(source, `it records no change to a storage object; ${SHAPE}`);
 }
 
-/** Null for a line that gives no entry: a blank, a comment, a bookmark, an Event's expiry or an unrelated object. */
+/** Null for a line that gives no entry: a blank, a comment, a code fence, a bookmark, an Event's expiry or an unrelated object. */
 export function readRecordingLine(source: string, line: number, given: string): RecordingLine | null {
   const trimmed = given.trim();
-  if (trimmed === '' || trimmed.startsWith('#')) return null;
+  if (/^(?:$|#|\/\/|```)/.test(trimmed)) return null;
   const fields = parseFields(trimmed, refusing(source, line));
   const change = readChange(fields, source, line);
   return change && { ...change, line, text: trimmed, fields };
@@ -103,7 +103,7 @@ function parseFields(line: string, refuse: Refuse): Record<string, unknown> {
   } catch {
     refuse(
       line.startsWith('{"')
-        ? 'it is cut off or damaged; copy the recording again, or remove the line'
+        ? 'it is cut off, or not valid JSON; copy the recording again, or remove the line'
         : `it is not JSON; ${SHAPE}`,
     );
   }
