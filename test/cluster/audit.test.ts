@@ -173,6 +173,11 @@ it('has denied the programs nothing that they tried', () => {
 });
 
 it('prunes on schedule and rebuilds as the worker, and verifies as the API', async () => {
+  const deletedClaims = async () => (await get('/v1/claims?deleted=only')).items;
+  const deleted = await deletedClaims();
+  expect(deleted).toHaveLength(2);
+  // A released volume would in time be an open anomaly, which spares its claim.
+  for (const { volumeName } of deleted) await plane.api.delete(`/api/v1/persistentvolumes/${volumeName}`);
   await programs.pop()!.stop();
   programs.push(
     await startVoltrail(
@@ -180,11 +185,7 @@ it('prunes on schedule and rebuilds as the worker, and verifies as the API', asy
       as('worker'),
     ),
   );
-  const deletedClaims = async () => (await get('/v1/claims?deleted=only')).items;
-  const { volumeName } = (await deletedClaims()).find(({ name }) => name === 'swept');
-  await plane.api.delete(`/api/v1/persistentvolumes/${volumeName}`);
-  // The other's volume is still there and released, and that open anomaly spares it.
-  await expect.poll(deletedClaims).toMatchObject([{ name: 'deleted' }]);
+  await expect.poll(deletedClaims).toEqual([]);
   await programs.pop()!.stop();
 
   expect(await runVoltrail(['rebuild'], as('worker'))).toMatchObject({ code: 0 });

@@ -6,6 +6,7 @@ import { DAY, HOUR, MINUTE } from '#domain/time';
 import { append } from '#event-log/append';
 import { importRecording } from '#event-log/import-recording';
 import { liveObjects } from '#event-log/live-objects';
+import { postponePruning } from '#event-log/prune';
 import { readEntries } from '#event-log/read';
 import { ConfigFile } from '#platform/config-file';
 import { EXPIRING_TABLES } from '#read-model/prune';
@@ -34,6 +35,9 @@ const bodies = async (table: string, cluster: string) =>
   (await manager.query(`SELECT body FROM current_${table} WHERE cluster = $1 ORDER BY id`, [cluster])).map(
     ({ body }) => body,
   );
+
+/** A rebuild holds pruning off for a minute, which the tests do not wait out. */
+const rebuildNow = (cluster: string) => rebuild(dataSource, cluster).then(() => postponePruning(manager, cluster, 0));
 
 describe('pruning', () => {
   it('leaves how things stood at the cutoff, and all that came after', async () => {
@@ -80,7 +84,7 @@ describe('pruning', () => {
     await catchUp(dataSource, 'behind');
     await createGeneration(manager, 'behind', false);
     expect(await pruneCluster(manager, 'behind', T0 + HOUR)).toEqual({ entries: 0, complete: false });
-    await rebuild(dataSource, 'behind');
+    await rebuildNow('behind');
     expect(await pruneCluster(manager, 'behind', T0 + HOUR)).toEqual({ entries: 1, complete: true });
     expect(await importRecording(manager, 'behind', drafts)).toMatchObject({ appended: 0 });
   });
@@ -126,7 +130,7 @@ describe('pruning', () => {
     for (const offset of [4000, 9000, 20_000, MINUTE, 2 * HOUR]) {
       const { entries } = await pruneCluster(manager, 'traces', END_OF_TRACES + offset);
       const pruned = [await bodies('operations', 'traces'), await bodies('anomalies', 'traces')];
-      await rebuild(dataSource, 'traces');
+      await rebuildNow('traces');
 
       expect(entries).toBeGreaterThan(0);
       expect(await open()).toEqual(before);
