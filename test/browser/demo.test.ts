@@ -62,6 +62,7 @@ describe('the person on call', () => {
     expect(await seriousViolations(page)).toEqual([]);
     await page.keyboard.press('Enter');
     await textOf(verdict).toMatch(/Silenced until .*: Clearing the status/);
+    await textOf(page.locator(':focus')).toBe('Silence');
     await page.getByRole('link', { name: 'Silenced' }).click();
     await textOf(page.getByRole('table')).toMatch(/claim=data-postgres-1/);
     await page.getByRole('button', { name: 'End now' }).click();

@@ -37,7 +37,7 @@ export function HandlingButtons({ anomaly, status }: HandlingProps): ReactNode {
       <Button variant="default" leftSection={<IconBellOff aria-hidden />} onClick={() => setSilencing(true)}>
         Silence
       </Button>
-      {silencing && <SilenceDialog matchers={matchers} onClose={() => setSilencing(false)} />}
+      <SilenceDialog opened={silencing} matchers={matchers} onClose={() => setSilencing(false)} />
     </div>
   );
 }

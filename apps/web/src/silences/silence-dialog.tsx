@@ -27,8 +27,27 @@ const DURATIONS = Object.entries({
   '30d': '30 days',
 });
 
-/** `matchers` fills the fields in. Clearing one widens the silence. */
-export function SilenceDialog({ matchers, onClose }: { matchers?: Matchers; onClose: () => void }): ReactNode {
+interface SilenceProps {
+  /** Fills the fields in. Clearing one widens the silence. */
+  matchers?: Matchers;
+  onClose: () => void;
+}
+
+export function SilenceDialog({ opened, ...form }: SilenceProps & { opened: boolean }): ReactNode {
+  return (
+    <Modal
+      opened={opened}
+      onClose={form.onClose}
+      title={<strong>Silence alerts</strong>}
+      closeButtonProps={{ 'aria-label': 'Close' }}
+      transitionProps={{ duration: 0 }}
+    >
+      <SilenceForm {...form} />
+    </Modal>
+  );
+}
+
+function SilenceForm({ matchers, onClose }: SilenceProps): ReactNode {
   const create = useChange((form: FormData) => {
     const filled = [...form].map(([name, value]) => [name, (value as string).trim()]).filter(([, value]) => value);
     const { duration, reason = '', ...given } = Object.fromEntries(filled) as Record<string, string>;
@@ -40,39 +59,35 @@ export function SilenceDialog({ matchers, onClose }: { matchers?: Matchers; onCl
   };
   const names = Object.keys(matchers ?? MATCHER_NAMES) as (keyof Matchers)[];
   return (
-    <Modal opened onClose={onClose} title="Silence alerts" closeButtonProps={{ 'aria-label': 'Close' }}>
-      <form className="stack" onSubmit={submit}>
-        <p className="muted">
-          Alerts that match all of these are held back. The anomalies are still recorded and shown.
-        </p>
-        <div className="pairs">
-          {names.map((name) => (
-            <TextInput
-              key={name}
-              name={name}
-              label={MATCHER_NAMES[name]}
-              placeholder="Any"
-              defaultValue={matchers?.[name]}
-            />
-          ))}
-        </div>
-        <NativeSelect
-          name="duration"
-          label="For"
-          defaultValue="4h"
-          data={DURATIONS.map(([value, label]) => ({ value, label }))}
-        />
-        <TextInput name="reason" label="Reason" required withAsterisk={false} data-autofocus />
-        <Failure error={create.error} />
-        <div className="row">
-          <Button type="submit" loading={create.isPending}>
-            Create silence
-          </Button>
-          <Button variant="default" onClick={onClose}>
-            Cancel
-          </Button>
-        </div>
-      </form>
-    </Modal>
+    <form className="stack" onSubmit={submit}>
+      <p className="muted">Alerts that match all of these are held back. The anomalies are still recorded and shown.</p>
+      <div className="pairs">
+        {names.map((name) => (
+          <TextInput
+            key={name}
+            name={name}
+            label={MATCHER_NAMES[name]}
+            placeholder="Any"
+            defaultValue={matchers?.[name]}
+          />
+        ))}
+      </div>
+      <NativeSelect
+        name="duration"
+        label="For"
+        defaultValue="4h"
+        data={DURATIONS.map(([value, label]) => ({ value, label }))}
+      />
+      <TextInput name="reason" label="Reason" required withAsterisk={false} data-autofocus />
+      <Failure error={create.error} />
+      <div className="row">
+        <Button type="submit" loading={create.isPending}>
+          Create silence
+        </Button>
+        <Button variant="default" onClick={onClose}>
+          Cancel
+        </Button>
+      </div>
+    </form>
   );
 }

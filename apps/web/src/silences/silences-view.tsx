@@ -51,7 +51,7 @@ export function SilencesView(): ReactNode {
       lead="A silence holds back alerts for a time. It hides nothing on these pages."
       actions={useMayOperate() && <Button onClick={() => setCreating(true)}>New silence</Button>}
     >
-      {creating && <SilenceDialog onClose={() => setCreating(false)} />}
+      <SilenceDialog opened={creating} onClose={() => setCreating(false)} />
       <div className="filters">
         <ChoiceFilter name="state" label="State" choices={['active', 'pending', 'expired']} />
       </div>
