@@ -183,9 +183,10 @@ describe.concurrent('mistakes', () => {
   it('a wrong token, a server that is not there, and one that is something else', async () => {
     const other = createServer((_request, response) => response.end('<html>')).listen(0, '127.0.0.1');
     await once(other, 'listening');
+    const unused = await freePort();
     const [token, absent, foreign] = await Promise.all([
       voltrail('claims', { VOLTRAIL_API_TOKEN: 'wrong' }),
-      voltrail(`claims --server 127.0.0.1:${await freePort()}`),
+      voltrail(`claims --server 127.0.0.1:${unused}`),
       voltrail(`claims --server http://127.0.0.1:${other.address().port}`),
     ]).finally(() => other.close());
     expect(token).toMatchObject({ code: 2, stderr: expect.stringContaining('VOLTRAIL_API_TOKEN') });

@@ -225,7 +225,7 @@ describe('credentials', () => {
 
   test('proxy-url carries lists and watches, with its password', async () => {
     const proxy = await startConnectProxy(Number(new URL(server.url).port));
-    onTestFinished(proxy.close);
+    onTestFinished(() => proxy.close());
     server.put(mockClaim('data'));
     const claims = collectionOf(
       server.kubeconfig({ cluster: { 'proxy-url': `http://me:pw@127.0.0.1:${proxy.port}` } }),

@@ -97,7 +97,7 @@ describe('the manual', () => {
     expect(keys.filter((key) => !new RegExp(`\`(access\\.)?${key}\``).test(page('security')))).toEqual([]);
     const limits = limitsSchema.parse({});
     for (const [key, value] of Object.entries({ ...limits, queryTime: formatDuration(limits.queryTime) })) {
-      expect(page('security')).toContain(`| \`limits.${key}\` | \`${value}\` |`);
+      expect(page('security')).toContain(`| \`limits.${key}\` | \`${String(value)}\` |`);
     }
   });
 });
