@@ -75,7 +75,7 @@ export function* fleetLines(claims: number, first = 0, start = FLEET_START) {
     const classes = TEMPLATES.flatMap((trace) =>
       trace.classes.map((line) => render(line, 0, start - PAUSE - trace.start - line.offset)),
     );
-    yield* [...new Map(classes.map((line) => [JSON.parse(line).object.metadata.name, line])).values()];
+    yield* new Map(classes.map((line) => [JSON.parse(line).object.metadata.name, line])).values();
   }
   for (let wave = 0; wave * TOGETHER < claims; wave += 1) {
     const lines: [number, string][] = [];

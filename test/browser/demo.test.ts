@@ -76,7 +76,7 @@ describe('the person on call', () => {
       page.getByRole('button', { name: /CSV/ }).click(),
     ]);
     const rows = parse(readFileSync(await download.path()), { columns: true });
-    expect(rows.map(({ to }) => String(to)).sort()).toEqual(['200Ti', 'platinum']);
+    expect(rows.map(({ to }) => to).sort((a, b) => a.localeCompare(b))).toEqual(['200Ti', 'platinum']);
     expect(download.suggestedFilename()).toMatch(/operations.*\.csv$/);
     expect(complaints).toEqual([]);
   });

@@ -114,7 +114,11 @@ export function pod(given = {}) {
     metadata: meta(name, given, 'db'),
     spec: {
       nodeName: node,
-      volumes: claims.map((claimName) => ({ name: `mount-${claimName}`, persistentVolumeClaim: { claimName } })),
+      schedulingGates: given.gates?.map((gate) => ({ name: gate })),
+      volumes: claims.map((claimName) => ({
+        name: `mount-${claimName}`,
+        persistentVolumeClaim: { claimName, readOnly: given.readOnly },
+      })),
     },
     status: { phase, containerStatuses: given.waiting && [{ state: { waiting: { reason: given.waiting } } }] },
   };

@@ -2,8 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ControlPlane } from './control-plane.js';
 import type { KubeApi } from './kube-api.js';
+import { DRIVER } from './scenario.js';
 
-export const DRIVER = 'disk.csi.example.com';
+export { DRIVER };
 
 export async function ensure(api: KubeApi, path: string, object: object) {
   await api.create(path, object).catch((error) => {

@@ -99,7 +99,10 @@ describe.concurrent('the report', () => {
     expect(stdout).toMatch(/Pod.*resize-awaiting-pod/);
     expect(stdout).toMatch(/StorageClass.*storage-class-missing/);
     expect(stdout).toContain('kubectl get pvc,pv,sc,pods,sts,events -A -o yaml');
-    expect(missing.find(({ kind }) => kind === 'StatefulSet').rules).toEqual(['statefulset-size-drift']);
+    expect(missing.find(({ kind }) => kind === 'StatefulSet').rules).toEqual([
+      'reclaim-policy-drift',
+      'statefulset-size-drift',
+    ]);
   });
 
   it('writes all of a large result to a pipe, and keeps its exit code when the reader leaves', async () => {

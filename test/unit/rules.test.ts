@@ -42,6 +42,7 @@ const FAULTS = {
   'modify-status-not-cleared': seeing(claim({ wanted: 'gold', current: 'gold', modify: ['', 'gold'] })),
   'resize-blocked-by-stale-status': seeing(leftOver({ request: '3Gi' })),
   'resizer-annotation-missing': seeing(
+    volume({ source: { awsElasticBlockStore: { volumeID: 'aws://a/vol-1' } }, annotations: migrated }),
     growing({ annotations: { ...migrated, 'volume.kubernetes.io/storage-resizer': 'kubernetes.io/aws-ebs' } }),
   ),
   'resize-not-started': seeing(growing()),
@@ -64,7 +65,7 @@ const FAULTS = {
     volume({ zones: ['a'] }),
     volume({ claim: 'logs', zones: ['b'] }),
     claim({ name: 'logs' }),
-    pod({ name: 'two', phase: 'Pending', created: '1h', claims: ['data', 'logs'] }),
+    pod({ name: 'two', phase: 'Pending', node: null, created: '1h', claims: ['data', 'logs'] }),
   ),
   'statefulset-size-drift': (scenario) => scenario.see('1m', statefulSet(), replica(0), replica(1)).see('1h', grown(0)),
   'reclaim-policy-drift': (scenario) => scenario.see('1m', volume({ policy: 'Retain' })).see('1h', volume()),
@@ -265,7 +266,7 @@ test('volumes that share a handle name each other, up to a few, and the last one
     .lose('4h', twins[0]);
   const others = (offset: string) => scenario.until(offset).anomalies.map(({ evidence }) => evidence.at(-1).value);
   expect(others('1h')).toEqual(Array(9).fill('more than 5 other volumes'));
-  expect([others('3h').sort(), others('5h')]).toEqual([['pv-data', 'pv-twin0'], []]);
+  expect([others('3h').sort((a, b) => a.localeCompare(b)), others('5h')]).toEqual([['pv-data', 'pv-twin0'], []]);
 });
 
 test('a runaway ends by itself an hour after its first raise', () => {

@@ -21,7 +21,7 @@ export function createProgram(): Command {
 Examples:
   voltrail up            record the current kubeconfig context and serve the page
   voltrail up --demo     look around without a cluster
-  kubectl get pvc,pv,sc,pods,events -A -o yaml | voltrail check -`,
+  kubectl get pvc,pv,sc,pods,sts,events -A -o yaml | voltrail check -`,
     );
   addServerCommands(program);
   addCheckCommands(program);

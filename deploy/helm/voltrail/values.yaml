@@ -6,7 +6,7 @@ image:
   pullPolicy: IfNotPresent
   pullSecrets: []
 
-# The name under which this cluster is recorded. By default `in-cluster`.
+# The name under which this cluster is recorded, and the context that printed commands name. By default `in-cluster`, and none.
 cluster: ''
 # Installs the watcher alone, to record a further cluster into the database of a full install.
 watcherOnly: false

@@ -6,6 +6,7 @@ import { ATTRIBUTES_CLASS, STORAGE_CLASS } from '#domain/kubernetes/objects';
 import type { Pod } from '#domain/kubernetes/pod';
 import { coverageOf } from '#domain/log/coverage';
 import type { Budgets, Plan, Wish } from '#domain/preflight/plan';
+import { contextOf } from '#domain/log/cluster-name';
 import { requireCluster } from '#event-log/clusters';
 import { readCoverage } from '#event-log/read';
 import { podsUsing, precedents, recentOperations } from '#read-model/queries/bulk';
@@ -58,7 +59,7 @@ export async function readPlans(
   return rows.map(({ claim: { view: claim }, volume, statefulSet, openAnomalies }) => ({
     now: Date.now(),
     watermark,
-    kubectl: kubectlFor(context ?? cluster),
+    kubectl: kubectlFor(contextOf({ context, name: cluster })),
     budgets: request.budgets,
     coverageOf: (kind, namespace) => coverageOf(coverage, kind, namespace),
     claim,

@@ -12,9 +12,6 @@ export function asUserError(error: unknown): never {
   throw error instanceof LogRefusal || error instanceof InputError ? new UserError(error.message) : error;
 }
 
-export const counted = (count: number, one: string, many = `${one}s`): string =>
-  `${count.toLocaleString('en')} ${count === 1 ? one : many}`;
-
 /** The named cluster, or the only one. */
 export async function chosenCluster(manager: EntityManager, name: string | undefined): Promise<Cluster> {
   if (name !== undefined) return requireCluster(manager, name);

@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import { exportLine } from '#event-log/export-format';
 import { withDatabase, type DatabaseOptions } from '../database.js';
-import { asUserError, chosenCluster, counted, linksWithProgress } from './common.js';
+import { counted } from '../terminal/text.js';
+import { asUserError, chosenCluster, linksWithProgress } from './common.js';
 
 export interface ExportOptions extends DatabaseOptions {
   cluster?: string;

@@ -14,7 +14,8 @@ import { givenRuleSettings } from '#worker/fold/rule-settings';
 import { trimToLog } from '#worker/retention/prune-cluster';
 import { withDatabase, type DatabaseOptions } from '../database.js';
 import { startProgress } from '../progress.js';
-import { asUserError, counted } from './common.js';
+import { counted } from '../terminal/text.js';
+import { asUserError } from './common.js';
 import { InputFile } from './input-file.js';
 import { draftsByTime, draftsInFileOrder } from './recording-drafts.js';
 

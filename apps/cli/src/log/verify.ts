@@ -4,7 +4,8 @@ import { listClusters } from '#event-log/clusters';
 import { readExport } from '#event-log/export-format';
 import { UserError } from '#platform/errors';
 import { withDatabase, type DatabaseOptions } from '../database.js';
-import { asUserError, chosenCluster, counted, linksWithProgress } from './common.js';
+import { counted } from '../terminal/text.js';
+import { asUserError, chosenCluster, linksWithProgress } from './common.js';
 import { InputFile } from './input-file.js';
 
 export interface VerifyOptions extends DatabaseOptions {

@@ -32,10 +32,13 @@ export async function preflight(given: string | undefined, options: ChangeOption
 }
 
 /** The replicas of a set mostly share one answer. Those with obstacles come first. */
-function groupAlike(items: PreflightItem[]): Group<PreflightItem>[] {
-  const codes = (item: PreflightItem): string =>
-    [...item.obstacles, ...item.expectations].map(({ code }) => code).join();
-  return [...groupBy(items, codes).values()].sort(([a], [b]) => Number(a.ok) - Number(b.ok));
+export function groupAlike(items: PreflightItem[]): Group<PreflightItem>[] {
+  const answer = ({ claim, obstacles, expectations }: PreflightItem): string =>
+    JSON.stringify([obstacles, expectations.map(({ code }) => code)]).replaceAll(
+      claim.slice(claim.indexOf('/') + 1),
+      '',
+    );
+  return [...groupBy(items, answer).values()].sort(([a], [b]) => Number(a.ok) - Number(b.ok));
 }
 
 function describeGroup(group: Group<PreflightItem>, screen: Screen): string[][] {

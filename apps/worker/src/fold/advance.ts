@@ -1,6 +1,7 @@
 import type { DataSource, EntityManager } from 'typeorm';
 import type { RuleSettings } from '#domain/anomalies/settings';
 import type { Transition } from '#domain/fold/facts';
+import { contextOf } from '#domain/log/cluster-name';
 import { requireCluster } from '#event-log/clusters';
 import type { Cluster } from '#event-log/entities';
 import { acquireLease, releaseLease } from '#event-log/leases';
@@ -20,7 +21,6 @@ export interface FoldOptions {
 export const headOf = ({ headSeq, watermark }: Cluster): Goal => ({ seq: headSeq, watermark });
 
 /** The kubeconfig context for printed commands. */
-export const contextOf = ({ context, name }: Cluster): string => context ?? name;
 
 /** Runs `work` in a transaction that holds the cluster's fold lease, or gives undefined while another has it. */
 export function withFoldLease<T>(

@@ -24,7 +24,7 @@ export interface Goal {
 export interface Folding {
   goal: Goal;
   rules: RuleSettings;
-  context: string;
+  context: string | null;
   batchSize?: number;
 }
 

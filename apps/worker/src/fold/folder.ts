@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { DataSource } from 'typeorm';
 import type { RuleSettings } from '#domain/anomalies/settings';
 import { SECOND } from '#domain/time';
+import { contextOf } from '#domain/log/cluster-name';
 import { listClusters } from '#event-log/clusters';
 import { isDatabaseAway } from '#platform/database/connection';
 import { messageOf } from '#platform/errors';
@@ -10,7 +11,7 @@ import { Health } from '#platform/health';
 import { Settings } from '#platform/settings';
 import { activeGenerations } from '#read-model/writes/generations';
 import { AnomalyOutbox } from '../alerts/anomaly-outbox.js';
-import { advance, contextOf, headOf, LEASE_RETRY_MS } from './advance.js';
+import { advance, headOf, LEASE_RETRY_MS } from './advance.js';
 import { describeSettings, hasReached } from './batch.js';
 import { ruleSettingsOf } from './rule-settings.js';
 

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { DataSource, EntityManager } from 'typeorm';
+import { contextOf } from '#domain/log/cluster-name';
 import { requireCluster } from '#event-log/clusters';
 import { postponePruning } from '#event-log/prune';
 import { UserError } from '#platform/errors';
@@ -12,7 +13,7 @@ import {
   type Generation,
 } from '#read-model/writes/generations';
 import { trimToLog } from '../retention/prune-cluster.js';
-import { contextOf, LEASE_RETRY_MS, withFoldLease, type FoldOptions } from './advance.js';
+import { LEASE_RETRY_MS, withFoldLease, type FoldOptions } from './advance.js';
 import { foldBatch, hasReached, storedRules, type Goal } from './batch.js';
 import { catchUp } from './catch-up.js';
 

@@ -7,8 +7,6 @@ export interface Area {
 /** What a caller may see: the union of these areas. */
 export type Scope = readonly Area[];
 
-export const EVERYTHING: Scope = [{}];
-
 const covers = (area: Area, cluster: string): boolean => area.clusters?.includes(cluster) ?? true;
 
 export const seesCluster = (scope: Scope, cluster: string): boolean => scope.some((area) => covers(area, cluster));

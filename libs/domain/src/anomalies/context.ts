@@ -36,6 +36,8 @@ export interface User {
   node?: string;
   phase?: string;
   mounted?: true;
+  gated?: true;
+  readOnly?: true;
   createdAt?: number;
   runningSince?: number;
   /** The pod's own name for the volume, and whether it is the first of the pod's claims. */

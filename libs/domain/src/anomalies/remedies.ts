@@ -1,8 +1,8 @@
 import type { Claim, Condition } from '../kubernetes/claim.js';
-import type { Volume } from '../kubernetes/volume.js';
+import { driverOfClaim, type Volume } from '../kubernetes/volume.js';
 import type { RemedyStep } from './anomaly.js';
-import type { ClaimContext, User } from './context.js';
-import { MAX_NAMED } from './evidence.js';
+import type { ClaimContext, User, VolumeContext } from './context.js';
+import { listed, MAX_NAMED } from './evidence.js';
 import type { Kubectl } from './kubectl.js';
 
 // Steps that several rules share.
@@ -48,6 +48,35 @@ export const retainVolume = (kubectl: Kubectl, name: string, description: string
   ),
 });
 
+/** The volume keeps the name of its claim, so no other claim can take it. */
+export const dropClaimUid = (kubectl: Kubectl, name: string): string =>
+  kubectl(
+    null,
+    'patch',
+    `pv/${name}`,
+    '--type=merge',
+    '-p',
+    '{"spec":{"claimRef":{"uid":null,"resourceVersion":null}}}',
+  );
+
+export const allowExpansion = (kubectl: Kubectl, className: string): string =>
+  kubectl(null, 'patch', `storageclass/${className}`, '--type=merge', '-p', '{"allowVolumeExpansion":true}');
+
+export const nameTwins = (twins: string[] | 'many'): string =>
+  twins === 'many' ? `more than ${MAX_NAMED} other volumes` : listed(twins);
+
+/** What stands in for any advice to delete the disk, where another volume points to it too. */
+export function keepSharedDisk({ volume, around }: VolumeContext): RemedyStep[] | undefined {
+  const twins = around.twinsOf(volume);
+  if (twins.length === 0) return undefined;
+  const keep = `Leave ${diskOf(volume)} alone at the provider: it is also the disk of ${nameTwins(twins)}.`;
+  return [
+    volume.reclaimPolicy === 'Retain'
+      ? { description: keep }
+      : retainVolume(around.kubectl, volume.name, `${keep} Set this volume to Retain now, so that nothing deletes it.`),
+  ];
+}
+
 /** The server refuses the patch if the claim has changed since the version that was diagnosed. */
 export function clearStatus(
   kubectl: Kubectl,
@@ -69,7 +98,7 @@ export function clearResizeStatus(kubectl: Kubectl, claim: Claim, conditions: Co
   const field = claim.oldStatusField ? 'resizeStatus' : 'allocatedResourceStatuses';
   return {
     description:
-      'Remove the left-over status (kubectl 1.24 or later). This is safe since capacity has reached the allocated size, and it is refused if the claim has changed meanwhile.',
+      'Remove the left-over status (kubectl 1.24 or later). The volume is not touched, and the command is refused if the claim has changed meanwhile.',
     command: clearStatus(kubectl, claim, claim.resizeStatus && field, conditions),
   };
 }
@@ -80,8 +109,7 @@ export const checkKubelets = (kubectl: Kubectl): RemedyStep => ({
   command: kubectl(null, 'get', 'nodes'),
 });
 
-export const driverOf = ({ volume, claim }: ClaimContext): string =>
-  volume?.driver ?? claim.migratedTo ?? claim.provisioner ?? 'its driver';
+export const driverOf = ({ volume, claim }: ClaimContext): string => driverOfClaim(claim, volume) ?? 'its driver';
 
 export const findResizer = (context: ClaimContext, then: string): RemedyStep => ({
   description: `Find the csi-resizer container of ${driverOf(context)}, ${then}`,

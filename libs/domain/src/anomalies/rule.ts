@@ -35,6 +35,8 @@ export interface RuleInfo {
 }
 
 export interface Rule<Context> extends RuleInfo {
+  /** The rule whose fault this one gives a cause for. An open anomaly of that rule lasts until this one opens. */
+  refines?: RuleName;
   test(context: Context): Finding | undefined;
 }
 

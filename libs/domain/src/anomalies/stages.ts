@@ -4,7 +4,9 @@ import type { Situation } from '../operations/situation.js';
 import type { ClaimContext, User } from './context.js';
 import type { Finding } from './rule.js';
 
-export const runningUsers = ({ users }: ClaimContext): User[] => users.filter(({ phase }) => phase === 'Running');
+/** The kubelet grows no file system that is mounted read-only. */
+export const runningUsers = ({ users }: ClaimContext): User[] =>
+  users.filter(({ phase, readOnly }) => phase === 'Running' && !readOnly);
 
 /** A request that nobody has touched is only overdue once those ahead of it have stopped making progress. */
 export const queueing = (

@@ -42,6 +42,8 @@ export interface About {
 export interface Held {
   rule: RuleInfo;
   finding: Finding;
+  /** The more general rule, where it holds too. */
+  refined?: Held;
 }
 
 export interface WatchSettings {
@@ -74,7 +76,7 @@ export class Watches {
   }
 
   private follow(watches: Watch[], held: Held[], about: About, moment: Moment): Watch[] {
-    return held.flatMap(({ rule, finding }) => {
+    return held.flatMap(({ rule, finding, refined }) => {
       const isExempt = about.exemptions.includes(rule.name) || about.exemptions.includes('*');
       if (isExempt || this.settings.rules.rules?.[rule.name]?.enabled === false) return [];
       const { episode, until = Infinity } = finding;
@@ -88,10 +90,21 @@ export class Watches {
         heldFrom: moment.at,
       };
       this.update(watch, { rule, finding }, about, moment);
-      if (until > moment.at) return [watch];
+      if (until > moment.at) return [watch, ...this.handOver(watches, refined, watch, about, moment)];
       this.resolve(watch, until);
       return [];
     });
+  }
+
+  /** Learning the cause of a stall must not read as a recovery while the rule for that cause is in its grace period. */
+  private handOver(watches: Watch[], refined: Held | undefined, heir: Watch, about: About, moment: Moment): Watch[] {
+    const watch = watches.find(
+      ({ rule, episode, open }) => open && rule === refined?.rule.name && episode === refined.finding.episode,
+    );
+    if (!watch || !refined) return [];
+    if (!heir.open) return this.follow(watches, [refined], about, moment);
+    this.resolve(watch, Math.max(heir.openedAt ?? heir.heldFrom, heir.heldFrom));
+    return [];
   }
 
   private update(watch: Watch, held: Held, about: About, moment: Moment): void {

@@ -50,6 +50,7 @@ export function foldClaim(turn: Turn, claim: Claim): void {
 const outline = (claim: Claim): string =>
   JSON.stringify([
     claim.request,
+    claim.capacity,
     claim.volumeName,
     claim.storageClass,
     claim.labels,

@@ -48,9 +48,8 @@ export function volumeOf(state: State, claim: Claim): Volume | undefined {
 }
 
 /** Whether a pod's Event is about this claim, and not about another of its volumes or a ConfigMap. */
-function concerns(event: EventTrack, user: User, claimName: string, volumeName: string | undefined): boolean {
-  const names = [volumeName, user.volume, claimName];
-  if (event.volumeName !== undefined) return names.includes(event.volumeName);
+function concerns(event: EventTrack, user: User, volumeName: string | undefined): boolean {
+  if (event.volumeName !== undefined) return event.volumeName === volumeName || event.volumeName === user.volume;
   const message = event.message ?? '';
   const unmounted = /unmounted volumes=\[([^\]]*)\]/.exec(message)?.[1];
   if (unmounted !== undefined) return unmounted.split(' ').includes(user.volume);
@@ -59,11 +58,10 @@ function concerns(event: EventTrack, user: User, claimName: string, volumeName: 
 }
 
 function usersOf(slot: ClaimSlot, volumeName: string | undefined): User[] {
-  const claimName = slot.tracked?.view.name ?? '';
   return slot.users.map((user) =>
     user.events.length === 0
       ? user
-      : { ...user, events: user.events.filter((event) => concerns(event, user, claimName, volumeName)) },
+      : { ...user, events: user.events.filter((event) => concerns(event, user, volumeName)) },
   );
 }
 

@@ -4,6 +4,7 @@ import type { RuleChains } from '../anomalies/rule.js';
 import type { About, Held } from '../anomalies/watches.js';
 import type { Claim } from '../kubernetes/claim.js';
 import type { Metadata } from '../kubernetes/metadata.js';
+import { driverOfClaim } from '../kubernetes/volume.js';
 import { claimContext, podContext, setContext, volumeContext } from './contexts.js';
 import { alive, typeOf, type Key, type SubjectKey } from './slots.js';
 import type { State } from './state.js';
@@ -21,7 +22,7 @@ export function judge(state: State, around: Surroundings, key: SubjectKey): Judg
       const claim = alive(slot);
       if (!slot || !claim) return undefined;
       const context = claimContext(state, around, slot, claim);
-      const driver = context.volume?.driver ?? claim.migratedTo ?? claim.provisioner;
+      const driver = driverOfClaim(claim, context.volume);
       return { held: apply(CLAIM_RULES, context), about: () => ({ ...about(claim, [claim], context.volume), driver }) };
     }
     case 'volume': {
@@ -80,7 +81,9 @@ function apply<Context>(chains: RuleChains<Context>, context: Context): Held[] {
     for (const rule of chain) {
       const finding = rule.test(context);
       if (!finding) continue;
-      held.push({ rule, finding });
+      const general = rule.refines && chain.find(({ name }) => name === rule.refines);
+      const generalFinding = general?.test(context);
+      held.push({ rule, finding, refined: general && generalFinding && { rule: general, finding: generalFinding } });
       break;
     }
   }

@@ -2,7 +2,7 @@ import { deriveId } from '../id.js';
 import type { Claim } from '../kubernetes/claim.js';
 import { ATTRIBUTES_CLASS, CLAIM, STORAGE_CLASS, VOLUME, type ObjectRef } from '../kubernetes/objects.js';
 import { claimFamily } from '../kubernetes/stateful-set.js';
-import type { Volume } from '../kubernetes/volume.js';
+import { diskIdentity, type Volume } from '../kubernetes/volume.js';
 import type { OperationKind } from '../operations/operation.js';
 import type { Key } from './slots.js';
 
@@ -24,8 +24,8 @@ const LONGEST_PLAIN_HANDLE = 300;
 
 /** Only CSI promises that a handle names one disk. */
 export function handleKeyOf(volume: Volume | undefined): Key<'handle'> | undefined {
-  if (!volume?.diskId || volume.inTreePlugin) return undefined;
-  const handle = `${volume.driver}/${volume.diskId}`;
+  const handle = volume && diskIdentity(volume);
+  if (handle === undefined) return undefined;
   return `handle/${handle.length > LONGEST_PLAIN_HANDLE ? deriveId(handle) : handle}`;
 }
 

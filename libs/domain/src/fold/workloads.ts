@@ -43,6 +43,8 @@ function userOf(slot: PodSlot, claimName: string, { entry }: Turn): User | undef
     node: pod.node,
     phase: pod.phase,
     mounted: pod.mounted,
+    gated: pod.gated,
+    readOnly: pod.claims.every(({ claim, readOnly }) => claim !== claimName || readOnly) || undefined,
     createdAt: evidenceTime(pod.createdAt, entry),
     runningSince: slot.runningSince,
     volume: mount.volume,

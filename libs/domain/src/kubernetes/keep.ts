@@ -1,7 +1,7 @@
 import { isRecord, record, records, text } from './fields.js';
 import { maskCredentials } from './mask.js';
 import { ATTRIBUTES_CLASS, CLAIM, isKind, STORAGE_CLASS, VOLUME, type Kind, type KubeObject } from './objects.js';
-import { isPastMounting, podClaims } from './pod.js';
+import { isPastMounting, podClaims, schedulingGates } from './pod.js';
 
 /**
  * The form in which an object enters the log, or null for one that does not concern storage. Every input goes through
@@ -67,9 +67,9 @@ function reduceMetadata(object: KubeObject): KubeObject {
 }
 
 function reducePod(pod: KubeObject): KubeObject | null {
-  const volumes = podClaims(pod).map(({ volume, claim }) => ({
+  const volumes = podClaims(pod).map(({ volume, claim, readOnly }) => ({
     name: volume,
-    persistentVolumeClaim: { claimName: claim },
+    persistentVolumeClaim: { claimName: claim, readOnly },
   }));
   if (volumes.length === 0) return null;
   const { phase, startTime } = record(pod.status);
@@ -77,7 +77,7 @@ function reducePod(pod: KubeObject): KubeObject | null {
     apiVersion: 'v1',
     kind: 'Pod',
     metadata: reduceMetadata(pod),
-    spec: { nodeName: record(pod.spec).nodeName, volumes },
+    spec: { nodeName: record(pod.spec).nodeName, schedulingGates: schedulingGates(pod), volumes },
     status: { phase, startTime, mounted: isPastMounting(record(pod.status)) || undefined },
   };
 }

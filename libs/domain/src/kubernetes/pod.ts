@@ -6,6 +6,7 @@ export interface PodClaim {
   /** The pod's own name for the volume. */
   volume: string;
   claim: string;
+  readOnly?: true;
 }
 
 export interface Pod extends Metadata {
@@ -14,6 +15,8 @@ export interface Pod extends Metadata {
   startedAt?: number;
   /** It is still pending, but not for its volumes. */
   mounted?: true;
+  /** A scheduling gate holds it back, so the scheduler has not asked for its volumes. */
+  gated?: true;
   claims: PodClaim[];
 }
 
@@ -25,8 +28,14 @@ export function podClaims(pod: KubeObject): PodClaim[] {
     const claim = isRecord(source.ephemeral)
       ? `${podName}-${volume}`
       : text(record(source.persistentVolumeClaim).claimName);
-    return claim === undefined ? [] : [{ volume, claim }];
+    const readOnly = record(source.persistentVolumeClaim).readOnly === true || undefined;
+    return claim === undefined ? [] : [{ volume, claim, readOnly }];
   });
+}
+
+export function schedulingGates(pod: KubeObject): KubeObject[] | undefined {
+  const gates = records(record(pod.spec).schedulingGates);
+  return gates.length > 0 ? gates : undefined;
 }
 
 export function readPod(object: KubeObject): Pod {
@@ -36,6 +45,7 @@ export function readPod(object: KubeObject): Pod {
     phase: text(status.phase),
     startedAt: time(status.startTime),
     mounted: isPastMounting(status) || undefined,
+    gated: schedulingGates(object) && (true as const),
     claims: podClaims(object),
   });
 }

@@ -1,3 +1,4 @@
+import type { Claim } from './claim.js';
 import { MIGRATED_ANNOTATION } from './claim.js';
 import { isRecord, record, text, texts, time } from './fields.js';
 import { readMetadata, type Metadata } from './metadata.js';
@@ -103,3 +104,15 @@ export const asksForReplication = (parameters: KubeObject): boolean =>
 
 /** The last part of a disk id: what a provider's console shows, such as `vol-0a1b` or a disk's name. */
 export const shortDiskId = (diskId: string): string => diskId.slice(diskId.lastIndexOf('/') + 1);
+
+/** Equal for two volumes of one disk, be they declared in-tree or as CSI. Absent where the id does not tell. */
+export function diskIdentity({ diskId, driver, inTreePlugin, successor }: Volume): string | undefined {
+  if (!diskId) return undefined;
+  if (!inTreePlugin) return `${driver}/${diskId}`;
+  // The name of a GCE disk is unique only in its zone, and that of an Azure share only in its account.
+  if (!successor || /gce-pd|azure-file/.test(inTreePlugin)) return undefined;
+  return `${successor}/${diskId.startsWith('aws://') ? shortDiskId(diskId) : diskId}`;
+}
+
+export const driverOfClaim = (claim: Claim, volume: Volume | undefined): string | undefined =>
+  volume?.driver ?? claim.migratedTo ?? claim.provisioner;

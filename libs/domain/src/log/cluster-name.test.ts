@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { clusterNameOf, isClusterName } from './cluster-name.js';
+import { contextOf, clusterNameOf, isClusterName } from './cluster-name.js';
 
 it.each([
   ['gke_shop_europe-west1_prod', 'gke_shop_europe-west1_prod'],
@@ -25,4 +25,10 @@ it('gives any context a name that a URL leaves as it is', () => {
     ),
     { seed: 1 },
   );
+});
+
+it("printed commands never name a pod's context", () => {
+  expect(contextOf({ context: 'arn:prod', name: 'prod' })).toBe('arn:prod');
+  expect(contextOf({ context: 'in-cluster', name: 'prod' })).toBe('prod');
+  expect(contextOf({ context: 'in-cluster', name: 'in-cluster' })).toBeNull();
 });

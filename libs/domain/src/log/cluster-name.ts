@@ -19,3 +19,10 @@ export function clusterNameOf(context: string): string {
   const digest = createHash('sha256').update(context).digest('hex').slice(0, 8);
   return `${readable.slice(0, MAX_LENGTH - digest.length - 1) || 'cluster'}-${digest}`;
 }
+
+/** The context of a pod's service account. It is in nobody's kubeconfig. */
+export const IN_CLUSTER = 'in-cluster';
+
+/** The context that printed commands name. */
+export const contextOf = ({ context, name }: { context: string | null; name: string }): string | null =>
+  [context, name].find((candidate) => candidate !== null && candidate !== IN_CLUSTER) ?? null;

@@ -23,13 +23,18 @@ export const isWriteConflict = (message: string): boolean =>
 export type Cause = 'rate-limit' | 'secret' | 'detach';
 
 interface Signature {
-  cause: Cause;
+  cause: Cause | undefined;
   code?: string;
   /** All must occur. Providers' error codes come first; wording is the last resort. */
   patterns?: RegExp[];
 }
 
 const SIGNATURES: Signature[] = [
+  // A limit on API calls passes in seconds, unlike one on changes to a disk.
+  {
+    cause: undefined,
+    patterns: [/client rate limiter|rate limit token|\b(user)?rateLimitExceeded|RequestLimitExceeded/],
+  },
   { cause: 'rate-limit', patterns: [/VolumeModificationRateExceeded/] },
   {
     cause: 'rate-limit',
@@ -43,7 +48,7 @@ const SIGNATURES: Signature[] = [
   {
     cause: 'secret',
     patterns: [
-      /\bsecrets?\b/i,
+      /(?<!client )\bsecrets?\b(?! (access )?keys?\b)/i,
       /empty|missing|not found|not (be )?(provided|set|given|specified)|\bno\b|\bnil\b|required|not exist|(error|failed|cannot|could not) (to )?(get|fetch|read)/i,
     ],
   },
@@ -51,8 +56,8 @@ const SIGNATURES: Signature[] = [
   {
     cause: 'detach',
     patterns: [
-      /OperationNotAllowed|InvalidResizeForLargeDisks|ChangeDiskSizeWhileAttachedNotAllowed|\bnot (allowed|supported|permitted|possible)|\bcan ?not|can't|\bunsupported|\bonly\b|\bmust\b/i,
-      /attached|\bin[ -]use\b|\bdetach|\boffline\b|\bonline (volume )?(expan|resiz)|deallocated|published/i,
+      /OperationNotAllowed|InvalidResizeForLargeDisks|ChangeDiskSizeWhileAttachedNotAllowed|\bnot (allowed|supported|permitted|possible)|\bcan ?not|can't|\bunsupported|(?<!read[ -])\bonly\b|\bmust\b/i,
+      /attached|\bin[ -]use\b|\bdetach|\boffline (volume )?(expan|resiz)|(expan|resiz)\w* (\w+ )?offline\b|\bonline (volume )?(expan|resiz)|deallocated|published/i,
     ],
   },
 ];

@@ -1,5 +1,5 @@
 import type { RemedyStep } from '../anomalies/anomaly.js';
-import { clearResizeStatus, recreateStatefulSet, retainVolume } from '../anomalies/remedies.js';
+import { allowExpansion, clearResizeStatus, recreateStatefulSet, retainVolume } from '../anomalies/remedies.js';
 import { CLASS_FORBIDS_EXPANSION, NODE_STATUS_LEFT } from '../anomalies/upstream.js';
 import { STORAGE_CLASS } from '../kubernetes/objects.js';
 import { exceeds, sameSize } from '../kubernetes/quantity.js';
@@ -96,7 +96,7 @@ function classObstacles({ claim, volume, storageClass, kubectl, coverageOf }: Pl
   const allow: RemedyStep = {
     description:
       'If the driver can expand, allow it in the class. Edit it in place: deleting and recreating a class is not needed, and its reclaim policy does not reach existing volumes.',
-    command: kubectl(null, 'patch', `storageclass/${name}`, '--type=merge', '-p', '{"allowVolumeExpansion":true}'),
+    command: allowExpansion(kubectl, name),
   };
   const message = `Class ${name} does not allow expansion. The server's refusal leaves no trace on the claim.`;
   return [

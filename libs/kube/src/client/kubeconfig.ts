@@ -3,10 +3,9 @@ import { isIPv6 } from 'node:net';
 import { dirname, join, resolve } from 'node:path';
 import { loadAll, YAMLException } from 'js-yaml';
 import { record, records, text } from '#domain/kubernetes/fields';
+import { IN_CLUSTER } from '#domain/log/cluster-name';
 import { causeOf, KubeError } from './kube-error.js';
 import { kubeconfigFiles, runsInCluster, SERVICE_ACCOUNT } from './kubeconfig-source.js';
-
-export const IN_CLUSTER = 'in-cluster';
 
 type Fields = Record<string, unknown>;
 

@@ -237,3 +237,26 @@ describe('a dump that is read in batches', () => {
     await expect(read(yaml(list(many)).replace(/kind: List[^]*/, ''))).rejects.toThrow(/cut off/);
   });
 });
+
+describe('a dump that would read as good health', () => {
+  const { status, ...rest } = claim;
+
+  it.each([
+    ['spec.status', { ...rest, spec: { ...rest.spec, status } }],
+    ['phase', { ...rest, status: {}, phase: 'Bound' }],
+    ['status.capacity', { ...rest, status: { ...status, capacity: '1Gi' } }],
+    ['status.storage', { ...rest, status: { ...status, capacity: null, storage: '1Gi' } }],
+  ])('is refused where %s has slipped', async (field, damaged) => {
+    await expect(read(dump({ kind: 'List', items: [damaged] }))).rejects.toThrow(`${field} is out of place`);
+  });
+
+  it('is refused where it is one page of a list', async () => {
+    await expect(read(JSON.stringify({ kind: 'List', metadata: { continue: 'x' }, items }))).rejects.toThrow(
+      'one page',
+    );
+  });
+
+  it('is read where a kind is typed in lower case', async () => {
+    expect(await names(dump({ ...claim, kind: 'persistentvolumeclaim' }))).toEqual(await names(dump(claim)));
+  });
+});

@@ -1,4 +1,4 @@
-import { isRecord, text } from '#domain/kubernetes/fields';
+import { isRecord, record, text } from '#domain/kubernetes/fields';
 import { isKind, KINDS, type KubeObject } from '#domain/kubernetes/objects';
 import type { UnreadableObject } from '#domain/kubernetes/quantity';
 import { looksLikeJson, type Batch } from './batches.js';
@@ -15,6 +15,12 @@ export async function readManifests(batch: Batch): Promise<KubeObject[]> {
     throw new InputError(batch.source, `${shown(stray)} is no Kubernetes object; give the output of: ${DUMP_COMMAND}`);
   }
   if (!looksLikeJson(batch.text)) refuseIfCutOff(batch, documents);
+  if (documents.some((document) => isRecord(document) && text(record(document.metadata).continue))) {
+    throw new InputError(
+      batch.source,
+      `the list is only one page of a longer one; give the output of: ${DUMP_COMMAND}`,
+    );
+  }
   const objects = documents.flatMap((document) => unpack(document));
   for (const object of objects) {
     const flaw = findFlaw(object);
@@ -28,6 +34,8 @@ function unpack(value: unknown, listKind?: string): KubeObject[] {
   if (!isRecord(value)) return [];
   const kind = text(value.kind);
   if ('items' in value && (kind?.endsWith('List') ?? true)) return unpack(value.items, text(kind?.slice(0, -4)));
+  const meant = isKind(kind) ? undefined : KINDS.find((known) => known.toLowerCase() === kind?.toLowerCase());
+  if (meant) return [{ ...value, kind: meant }];
   return [kind ? value : { ...value, kind: listKind ?? guessKind(value) }];
 }
 

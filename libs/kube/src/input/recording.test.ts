@@ -3,7 +3,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, it } from 'vitest';
 import { MAX_LINE_LENGTH } from './limits.js';
-import { readRecording } from './recording.js';
+import { readRecordingLine } from './recording.js';
+import { readText, splitLines } from './text.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'voltrail-recording-'));
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -14,8 +15,8 @@ async function read(content: string | Uint8Array) {
   const file = join(folder, 'recording.jsonl');
   writeFileSync(file, content);
   const lines = [];
-  for await (const line of readRecording(file)) lines.push(line);
-  return lines;
+  for await (const some of splitLines(file, readText(file))) lines.push(...some);
+  return lines.flatMap((text, index) => readRecordingLine(file, index + 1, text) ?? []);
 }
 const drafts = async (content: string | Uint8Array) => (await read(content)).map(({ draft }) => draft);
 
@@ -23,7 +24,7 @@ const claim = { kind: 'PersistentVolumeClaim', metadata: { name: 'data', namespa
 const line = (fields: object = {}) =>
   JSON.stringify({ observedAt: '2026-01-15T12:00:00Z', type: 'ADDED', object: claim, ...fields });
 
-describe('readRecording', () => {
+describe('a recording', () => {
   it('gives a draft with the columns of the log', async () => {
     expect(await drafts(line({ observedAt: '2026-01-15 13:00:00.25+01:00' }))).toEqual([
       {
@@ -88,8 +89,7 @@ describe('readRecording', () => {
     await expect(read(`${line()}\n${bad}`)).rejects.toThrow(message);
   });
 
-  it('refuses an empty file and a missing one', async () => {
-    await expect(read('')).rejects.toThrow(/records no change/);
-    await expect(readRecording(join(folder, 'absent')).next()).rejects.toThrow(/absent: cannot be read \(no such file/);
+  it('refuses a missing file', async () => {
+    await expect(readText(join(folder, 'absent')).next()).rejects.toThrow(/absent: cannot be read \(no such file/);
   });
 });

@@ -4,7 +4,6 @@ import { objectDraft } from '#domain/log/drafts';
 import type { ChangeType, EntryDraft } from '#domain/log/entry';
 import { InputError, shown } from './input-error.js';
 import { nestsTooDeep, TOO_DEEP } from './limits.js';
-import { readText, sourceName, splitLines } from './text.js';
 import { parseTimestamp, TIMESTAMP_HINT } from './timestamp.js';
 
 export interface RecordedChange {
@@ -40,22 +39,6 @@ const NOTES = new Map<unknown, (body: KubeObject) => boolean>([
   ['RETIRED', () => true],
   ['PRUNED', () => true],
 ]);
-
-/** The lines of a recording that concern storage, in the file's order. `-` is standard input. */
-export async function* readRecording(file: string, onBytes?: (count: number) => void): AsyncGenerator<RecordingLine> {
-  const source = sourceName(file);
-  let line = 0;
-  let found = false;
-  for await (const lines of splitLines(source, readText(file, onBytes))) {
-    for (const lineText of lines) {
-      const read = readRecordingLine(source, ++line, lineText);
-      if (!read) continue;
-      found = true;
-      yield read;
-    }
-  }
-  if (!found) throw new InputError(source, `it records no change to a storage object; ${SHAPE}`);
-}
 
 /** Null for a line that gives no entry: a blank, a comment, a code fence, a bookmark, an Event's expiry or an unrelated object. */
 export function readRecordingLine(source: string, line: number, given: string): RecordingLine | null {

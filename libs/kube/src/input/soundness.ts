@@ -32,6 +32,8 @@ export function findFlaw(object: KubeObject): UnreadableObject | undefined {
     if (error instanceof UnreadableObject) return error;
     throw error;
   }
+  const misplaced = object.kind === CLAIM ? misplacedField(object) : undefined;
+  if (misplaced) return new UnreadableObject(misplaced, 'is out of place; check the indentation around it');
   if (object.kind === CLAIM && valueAt(object, REQUEST) == null && 'resources' in record(object.spec)) {
     return new UnreadableObject(REQUEST.join('.'), 'is missing; check the indentation around it');
   }
@@ -39,6 +41,25 @@ export function findFlaw(object: KubeObject): UnreadableObject | undefined {
     return new UnreadableObject('spec', 'is missing, and so is status; copy the whole object');
   }
   return undefined;
+}
+
+const STATUS_FIELDS = [
+  'phase',
+  'capacity',
+  'conditions',
+  'allocatedResources',
+  'allocatedResourceStatuses',
+  'modifyVolumeStatus',
+];
+
+/** A chat or an editor can shift a line by one level, which is still YAML. */
+function misplacedField(claim: KubeObject): string | undefined {
+  const status = record(claim.status);
+  const inSpec = ['status', ...STATUS_FIELDS].find((field) => field in record(claim.spec));
+  if (inSpec) return `spec.${inSpec}`;
+  if ('storage' in status) return 'status.storage';
+  if (status.capacity != null && !isRecord(status.capacity)) return 'status.capacity';
+  return STATUS_FIELDS.find((field) => field in claim);
 }
 
 const PHASE = /^(?:Pending|Available|Bound|Released|Failed|Lost|Running|Succeeded|Unknown)$/;

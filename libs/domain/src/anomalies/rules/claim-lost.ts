@@ -3,7 +3,7 @@ import { latestWarning } from '../../operations/event-track.js';
 import { MINUTE } from '../../time.js';
 import type { ClaimContext } from '../context.js';
 import { fields, NONE } from '../evidence.js';
-import { describeVolume, retainVolume } from '../remedies.js';
+import { describeVolume, dropClaimUid, retainVolume } from '../remedies.js';
 import type { Rule } from '../rule.js';
 
 export const claimLost: Rule<ClaimContext> = {
@@ -21,9 +21,6 @@ export const claimLost: Rule<ClaimContext> = {
     } = context;
     if (claim.phase !== 'Lost') return undefined;
     const volume = claim.volumeName ?? NONE;
-    const binding = {
-      spec: { claimRef: { namespace: claim.namespace, name: claim.name, uid: null, resourceVersion: null } },
-    };
     return {
       since: phaseSince,
       explain: () => ({
@@ -40,8 +37,8 @@ export const claimLost: Rule<ClaimContext> = {
           {
             description:
               'If it names an earlier claim of this name, drop that uid, and the two bind again. If it is gone, create it again for the same disk.',
-            warning: 'If the volume belongs to a claim that is in use, this takes it away from that claim.',
-            command: kubectl(null, 'patch', `pv/${volume}`, '--type=merge', '-p', JSON.stringify(binding)),
+            warning: 'Leave a volume that names another claim as it is: that claim may be using it.',
+            command: dropClaimUid(kubectl, volume),
           },
         ],
       }),

@@ -16,7 +16,7 @@ export const claimPending: Rule<ClaimContext> = {
   test(context) {
     const { claim, events, phaseSince, around } = context;
     if (claim.phase !== 'Pending') return undefined;
-    const consumers = context.users.filter(({ phase }) => phase !== 'Succeeded' && phase !== 'Failed');
+    const consumers = context.users.filter(({ phase, gated }) => phase !== 'Succeeded' && phase !== 'Failed' && !gated);
     const asked = events.filter(({ reason }) => reason === 'ExternalProvisioning' || reason === 'ProvisioningFailed');
     const lookup = around.classNamed(STORAGE_CLASS, claim.storageClass);
     // Without its class, only the signs of provisioning tell a claim that is stuck from one that is waiting.

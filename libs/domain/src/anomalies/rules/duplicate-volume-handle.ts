@@ -1,8 +1,8 @@
 import { VOLUME } from '../../kubernetes/objects.js';
 import { MINUTE } from '../../time.js';
 import type { VolumeContext } from '../context.js';
-import { fields, listed, MAX_NAMED } from '../evidence.js';
-import { retainVolume } from '../remedies.js';
+import { fields } from '../evidence.js';
+import { nameTwins, retainVolume } from '../remedies.js';
 import type { Rule } from '../rule.js';
 
 export const duplicateVolumeHandle: Rule<VolumeContext> = {
@@ -15,13 +15,13 @@ export const duplicateVolumeHandle: Rule<VolumeContext> = {
     const { volume, around } = context;
     const twins = around.twinsOf(volume);
     if (twins.length === 0) return undefined;
-    const others = twins === 'many' ? `more than ${MAX_NAMED} other volumes` : listed(twins);
+    const others = nameTwins(twins);
     return {
       explain: () => ({
         summary: `The volume has the same driver and handle as ${others}. A pod that mounts both hangs, and deleting one may destroy the other's data.`,
         evidence: fields({
-          'spec.csi.driver': volume.driver,
-          'spec.csi.volumeHandle': volume.diskId,
+          [volume.inTreePlugin ? 'driver' : 'spec.csi.driver']: volume.driver,
+          [volume.inTreePlugin ? 'disk' : 'spec.csi.volumeHandle']: volume.diskId,
           'also in': others,
         }),
         remedy: [

@@ -11,6 +11,7 @@ export const expandSecretMissing: Rule<ClaimContext> = {
   grace: 2 * MINUTE,
   holdsWhen: 'The driver needs a secret that the volume does not name, or that is gone',
   needs: [CLAIM, 'Event'],
+  refines: 'resize-stalled',
   test(context) {
     const { resize } = context;
     return resize?.cause === 'secret' ? { since: resize.causeSince, explain: () => explain(context) } : undefined;

@@ -11,6 +11,7 @@ export const modifyInfeasible: Rule<ClaimContext> = {
   grace: 2 * MINUTE,
   holdsWhen: 'The driver refused: by the status or by the error code in a condition or an Event',
   needs: [CLAIM, 'Event'],
+  refines: 'modify-stalled',
   test(context) {
     const {
       claim,

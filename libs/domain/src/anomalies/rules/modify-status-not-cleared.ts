@@ -22,20 +22,33 @@ export const modifyStatusNotCleared: Rule<ClaimContext> = {
 
 function explain({ claim, around: { kubectl } }: ClaimContext): Explanation {
   const conditions = modifyConditions(claim);
-  const isResizerFault = claim.modifyStatus?.status === '';
+  const driverMessage = conditions.find(({ type }) => type === 'ModifyVolumeError')?.message;
+  const { status, target } = claim.modifyStatus ?? {};
+  if (status === 'InProgress' && target !== claim.currentClass) {
+    return {
+      summary: `The claim asks for its current class ${claim.currentClass ?? NONE} again, but its status still shows a change to ${target ?? NONE} in progress. The disk may have the settings of either.`,
+      evidence: modifyEvidence(claim),
+      driverMessage,
+      remedy: [
+        describeClaim(kubectl, claim, "See in the claim's Events why that change does not end."),
+        { description: "Do not clear the status: it is how the resizer knows that the disk's settings are uncertain." },
+      ],
+    };
+  }
+  const isResizerFault = status === '';
   const state = isResizerFault
     ? `The change to class ${claim.currentClass ?? NONE} was reported complete`
     : 'No change of class is pending';
   return {
     summary: `${state}, but the modify status was never cleared. Whatever waits for it to vanish keeps waiting.`,
     evidence: modifyEvidence(claim),
-    driverMessage: conditions.find(({ type }) => type === 'ModifyVolumeError')?.message,
+    driverMessage,
     upstream: isResizerFault ? MODIFY_STATUS_LEFT : undefined,
     remedy: [
       describeClaim(kubectl, claim, "Check in the claim's Events that the resizer is no longer working on it."),
       {
         description:
-          'Remove the left-over status (kubectl 1.24 or later). The volume is not touched, and the patch is refused if the claim has changed meanwhile.',
+          'Remove the left-over status (kubectl 1.24 or later). The volume is not touched, and the command is refused if the claim has changed meanwhile.',
         command: clearStatus(kubectl, claim, claim.modifyStatus && 'modifyVolumeStatus', conditions),
       },
       ...(isResizerFault

@@ -11,6 +11,7 @@ export const resizeAwaitingDetach: Rule<ClaimContext> = {
   grace: 5 * MINUTE,
   holdsWhen: 'The driver expands only detached volumes, and this one is in use',
   needs: [CLAIM, 'Event'],
+  refines: 'resize-stalled',
   test(context) {
     const { claim, resize, around, unusedSince } = context;
     if (resize?.cause !== 'detach') return undefined;

@@ -19,15 +19,22 @@ export const resizeAwaitingPod: Rule<ClaimContext> = {
     const starting = users.find(({ phase }) => phase === 'Pending');
     // A pod that cannot start because the file system will not grow is not what the resize is waiting for.
     if (runningUsers(context).length > 0 || (starting?.node && resize.failure)) return undefined;
+    const reader = users.find(({ phase }) => phase === 'Running');
     return {
       since: latest(resize.stageSince, unusedSince),
       explain: () => ({
-        summary: `The disk is reported grown, and the resize from ${claim.capacity} to ${claim.request} waits for a pod: a file system grows only while it is mounted, and no running pod uses the claim.`,
-        evidence: [...resizeEvidence(claim), ...fields({ 'running pods': NONE, 'pending pod': starting?.name })],
+        summary: `The disk is reported grown, and the resize from ${claim.capacity} to ${claim.request} waits for a pod: a file system grows only while it is mounted${reader ? ' read-write, and the running pods mount the claim read-only' : ', and no running pod uses the claim'}.`,
+        evidence: [
+          ...resizeEvidence(claim),
+          ...fields({
+            ...(reader ? { 'read-only pod': reader.name } : { 'running pods': NONE }),
+            'pending pod': starting?.name,
+          }),
+        ],
         remedy: [
           starting
             ? describePod(around.kubectl, claim.namespace, starting.name, 'Find out why this pod does not start.')
-            : describeClaim(around.kubectl, claim, 'Confirm under "Used By" that no pod uses the claim.'),
+            : describeClaim(around.kubectl, claim, 'See under "Used By" which pods use the claim.'),
           {
             description:
               'Start a pod that mounts the claim read-write, and the resize finishes. If an operator waits for the resize before it makes the pod, make it create the pod first. A claim that is not needed now can be left as it is.',

@@ -13,6 +13,7 @@ export const resizeInfeasible: Rule<ClaimContext> = {
   grace: 2 * MINUTE,
   holdsWhen: 'The driver refused: by the status or, on clusters that have none, by the error code in Events',
   needs: [CLAIM, 'Event'],
+  refines: 'resize-stalled',
   test(context) {
     const { claim, resize, around } = context;
     const refusal = resize?.refusal;

@@ -11,6 +11,7 @@ export const resizeRateLimited: Rule<ClaimContext> = {
   grace: 5 * MINUTE,
   holdsWhen: "The provider's limit on modifications is reached",
   needs: [CLAIM, 'Event'],
+  refines: 'resize-stalled',
   test(context) {
     const { claim, resize, around } = context;
     if (resize?.cause !== 'rate-limit') return undefined;

@@ -27,7 +27,12 @@ function explain({ claim, around: { kubectl } }: ClaimContext): Explanation {
   const remains = listed([...(claim.resizeStatus ? [claim.resizeStatus] : []), ...conditions.map(({ type }) => type)]);
   const isKubeletFault = hasStaleNodeStatus(claim);
   const owed =
-    claim.allocated && claim.capacity && exceeds(claim.allocated, claim.capacity) ? claim.allocated : undefined;
+    claim.resizeStatus?.startsWith('Node') &&
+    claim.allocated &&
+    claim.capacity &&
+    exceeds(claim.allocated, claim.capacity)
+      ? claim.allocated
+      : undefined;
   const clear: RemedyStep = owed
     ? {
         description: `Do not clear the status: ${owed} is allocated, and without a status the kubelet would never grow the file system to it. Let a pod mount the claim.`,

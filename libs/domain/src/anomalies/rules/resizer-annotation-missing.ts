@@ -1,7 +1,6 @@
 import { RESIZER_ANNOTATION, MIGRATED_ANNOTATION } from '../../kubernetes/claim.js';
 import { CLAIM, STORAGE_CLASS } from '../../kubernetes/objects.js';
 import { latestWarning } from '../../operations/event-track.js';
-import { isNodeStage } from '../../operations/reading.js';
 import { MINUTE } from '../../time.js';
 import type { ClaimContext } from '../context.js';
 import { fields, NONE, resizeEvidence } from '../evidence.js';
@@ -18,8 +17,9 @@ export const resizerAnnotationMissing: Rule<ClaimContext> = {
     const { claim, volume, resize, around, events } = context;
     const driver = volume?.migratedTo ?? claim.migratedTo;
     const isHandedOver = claim.resizer !== undefined && !claim.resizer.startsWith('kubernetes.io/');
-    // The annotation only starts the controller's step.
-    if (!resize || driver === undefined || isHandedOver || isNodeStage(resize.stage)) return undefined;
+    const isNativeCsi = volume !== undefined && !volume.inTreePlugin;
+    // The annotation only hands the claim over, so a resize that has begun does not lack it.
+    if (!resize || resize.stage || driver === undefined || isHandedOver || isNativeCsi) return undefined;
     return {
       since: resize.requestedAt,
       explain: () => ({

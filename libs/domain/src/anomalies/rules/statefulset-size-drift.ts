@@ -4,7 +4,7 @@ import { exceeds, sameSize } from '../../kubernetes/quantity.js';
 import { latest, MINUTE } from '../../time.js';
 import type { SetContext } from '../context.js';
 import { fields, listed, MAX_NAMED, NONE } from '../evidence.js';
-import { recreateStatefulSet, requestSize } from '../remedies.js';
+import { allowExpansion, describeClaim, recreateStatefulSet, requestSize } from '../remedies.js';
 import type { Explanation, Rule } from '../rule.js';
 
 type Group = SetContext['templates'][number];
@@ -53,7 +53,40 @@ function driftOf({ template, members }: Group): Drift | undefined {
   return { template, members, largest, behind, grownAlike: behind.length === 0 };
 }
 
-function explain({ set, around: { kubectl } }: SetContext, { template, members, largest, behind }: Drift): Explanation {
+function explain(context: SetContext, drift: Drift): Explanation {
+  const { template, members, largest } = drift;
+  const sizes = new Set(members.map(({ claim }) => claim.request));
+  const requesting = (size?: string): Claim[] =>
+    members.map(({ claim }) => claim).filter(({ request }) => request === size);
+  const evidence = [
+    ...fields({ [`template ${template.name}`]: template.request }),
+    ...[...sizes].slice(0, MAX_NAMED).map((size) => ({
+      field: `claims that request ${size ?? NONE}`,
+      value: listed(requesting(size).map(({ name }) => name)),
+    })),
+  ];
+  const [ahead] = requesting(largest);
+  const isReached = members.some(({ claim }) => claim.capacity !== undefined && !exceeds(largest, claim.capacity));
+  if (!ahead || isReached || !exceeds(largest, template.request ?? largest))
+    return { ...spread(context, drift), evidence };
+  // A size that no claim has reached may be a slip, and what is grown cannot be shrunk.
+  return {
+    summary: `${ahead.name} requests ${largest}, which no ${template.name} claim has reached, and the template says ${template.request}.`,
+    evidence,
+    remedy: [
+      describeClaim(
+        context.around.kubectl,
+        ahead,
+        `Find out whether ${largest} is meant, and why it is not reached, before you grow other claims.`,
+      ),
+    ],
+  };
+}
+
+function spread(
+  { set, around: { kubectl } }: SetContext,
+  { template, largest, behind }: Drift,
+): Omit<Explanation, 'evidence'> {
   const isTemplateBehind = exceeds(largest, template.request ?? largest);
   const lagging = `${listed(behind.map(({ name }) => name))} ${behind.length === 1 ? 'requests' : 'request'} less`;
   const summary =
@@ -63,25 +96,22 @@ function explain({ set, around: { kubectl } }: SetContext, { template, members, 
         ? `Some ${template.name} claims have grown to ${largest}, but ${lagging}, and the template says ${template.request}.`
         : `The ${template.name} template asks for ${largest}, but ${lagging}: a template never changes claims that exist.`;
   const grow = behind.slice(0, MAX_NAMED).map((claim) => ({
-    description: `Grow ${claim.name} to ${largest}. Its class must have allowVolumeExpansion, and it cannot be shrunk again.`,
+    description: `Grow ${claim.name} to ${largest}. It cannot be shrunk again.`,
     command: requestSize(kubectl, claim, largest),
   }));
-  const sizes = new Set(members.map(({ claim }) => claim.request));
-  const requesting = (size?: string): string =>
-    listed(members.filter(({ claim }) => claim.request === size).map(({ claim }) => claim.name));
+  const className = behind[0]?.storageClass;
+  const allow = className && {
+    description: `If the server refuses these, class ${className} does not allow expansion. Allow it, if its driver can expand.`,
+    command: allowExpansion(kubectl, className),
+  };
   return {
     summary,
-    evidence: [
-      ...fields({ [`template ${template.name}`]: template.request }),
-      ...[...sizes]
-        .slice(0, MAX_NAMED)
-        .map((size) => ({ field: `claims that request ${size ?? NONE}`, value: requesting(size) })),
-    ],
     remedy: [
       ...grow,
       ...(behind.length > grow.length
         ? [{ description: `Do the same for the other ${behind.length - grow.length} claims.` }]
         : []),
+      ...(allow ? [allow] : []),
       ...(isTemplateBehind ? [recreateStatefulSet(kubectl, set, largest)] : []),
     ],
   };

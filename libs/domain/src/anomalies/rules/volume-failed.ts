@@ -3,7 +3,7 @@ import { latestWarning } from '../../operations/event-track.js';
 import { MINUTE } from '../../time.js';
 import type { VolumeContext } from '../context.js';
 import { fields } from '../evidence.js';
-import { describeVolume, diskOf, retainVolume } from '../remedies.js';
+import { describeVolume, diskOf, keepSharedDisk, retainVolume } from '../remedies.js';
 import type { Rule } from '../rule.js';
 
 export const volumeFailed: Rule<VolumeContext> = {
@@ -23,12 +23,14 @@ export const volumeFailed: Rule<VolumeContext> = {
         driverMessage: volume.message ?? latestWarning(events)?.message,
         remedy: [
           describeVolume(around.kubectl, volume.name),
-          retainVolume(around.kubectl, volume.name, 'If the data is still wanted, set the volume to Retain.'),
-          {
-            description: 'Otherwise delete the disk at the provider, and then the volume.',
-            warning: 'Deleting the disk destroys the data for good.',
-            command: around.kubectl(null, 'delete', `pv/${volume.name}`),
-          },
+          ...(keepSharedDisk(context) ?? [
+            retainVolume(around.kubectl, volume.name, 'If the data is still wanted, set the volume to Retain.'),
+            {
+              description: 'Otherwise delete the disk at the provider, and then the volume.',
+              warning: 'Deleting the disk destroys the data for good.',
+              command: around.kubectl(null, 'delete', `pv/${volume.name}`),
+            },
+          ]),
         ],
       }),
     };

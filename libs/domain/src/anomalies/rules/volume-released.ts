@@ -3,7 +3,7 @@ import { latestWarning } from '../../operations/event-track.js';
 import { MINUTE } from '../../time.js';
 import type { VolumeContext } from '../context.js';
 import { fields } from '../evidence.js';
-import { describeVolume, diskOf, retainVolume } from '../remedies.js';
+import { describeVolume, diskOf, dropClaimUid, keepSharedDisk, retainVolume } from '../remedies.js';
 import type { Explanation, Rule } from '../rule.js';
 
 export const volumeReleased: Rule<VolumeContext> = {
@@ -25,7 +25,13 @@ export const volumeReleased: Rule<VolumeContext> = {
   },
 };
 
-function explain({ volume, events, around: { kubectl } }: VolumeContext, shouldBeGone: boolean): Explanation {
+function explain(context: VolumeContext, shouldBeGone: boolean): Explanation {
+  const {
+    volume,
+    events,
+    around: { kubectl },
+  } = context;
+  const keep = keepSharedDisk(context);
   const evidence = fields({
     'status.phase': volume.phase,
     'spec.persistentVolumeReclaimPolicy': volume.reclaimPolicy,
@@ -39,15 +45,17 @@ function explain({ volume, events, around: { kubectl } }: VolumeContext, shouldB
       driverMessage: latestWarning(events)?.message,
       remedy: [
         describeVolume(kubectl, volume.name),
-        retainVolume(
-          kubectl,
-          volume.name,
-          'If the data is still wanted, set the volume to Retain now, before a retry succeeds.',
-        ),
-        {
-          description: `Otherwise remove what holds ${diskOf(volume)} at the provider, such as an attachment or a snapshot.`,
-          warning: 'The next retry then destroys the data.',
-        },
+        ...(keep ?? [
+          retainVolume(
+            kubectl,
+            volume.name,
+            'If the data is still wanted, set the volume to Retain now, before a retry succeeds.',
+          ),
+          {
+            description: `Otherwise remove what holds ${diskOf(volume)} at the provider, such as an attachment or a snapshot.`,
+            warning: 'The next retry then destroys the data.',
+          },
+        ]),
       ],
     };
   }
@@ -59,20 +67,15 @@ function explain({ volume, events, around: { kubectl } }: VolumeContext, shouldB
       {
         description:
           'To use it again, drop the uid of the old claim. A new claim of the same name can then bind to it.',
-        command: kubectl(
-          null,
-          'patch',
-          `pv/${volume.name}`,
-          '--type=merge',
-          '-p',
-          '{"spec":{"claimRef":{"uid":null,"resourceVersion":null}}}',
-        ),
+        command: dropClaimUid(kubectl, volume.name),
       },
-      {
-        description: `To be rid of it, delete the volume, and then ${diskOf(volume)} at the provider.`,
-        warning: 'Deleting the disk destroys the data for good.',
-        command: kubectl(null, 'delete', `pv/${volume.name}`),
-      },
+      ...(keep ?? [
+        {
+          description: `To be rid of it, delete the volume, and then ${diskOf(volume)} at the provider.`,
+          warning: 'Deleting the disk destroys the data for good.',
+          command: kubectl(null, 'delete', `pv/${volume.name}`),
+        },
+      ]),
     ],
   };
 }

@@ -15,8 +15,8 @@ export const zoneConflict: Rule<PodContext> = {
     const { pod, around } = context;
     const mounts = context.mounts.filter(({ volume }) => volume.topology.zones.length > 0);
     const [first] = mounts;
-    // A pod that has started has found a node, whatever its drivers call their zones.
-    if (!first || (pod.phase ?? 'Pending') !== 'Pending') return undefined;
+    // A pod that has found a node is in no conflict, whatever its drivers call their zones.
+    if (!first || pod.node || (pod.phase ?? 'Pending') !== 'Pending') return undefined;
     const isShared = (zone: string): boolean => mounts.every(({ volume }) => volume.topology.zones.includes(zone));
     if (first.volume.topology.zones.some(isShared)) return undefined;
     return {
