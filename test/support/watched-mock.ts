@@ -1,7 +1,7 @@
 import { Logger } from '@nestjs/common';
 import { Registry } from 'prom-client';
 import { vi, type TestContext } from 'vitest';
-import { startWatcher } from '#watcher/main';
+import { watcher } from '#watcher/main';
 import type { TestDatabase } from './database.js';
 import { mockClaim, startMockApiServer } from './mock-api-server.js';
 import { logOf } from './watching.js';
@@ -18,7 +18,7 @@ export async function setUpCluster(database: TestDatabase, { task, onTestFinishe
   };
   const start = async (settings = {}) => {
     const kubeconfig = server.kubeconfig();
-    app = await startWatcher(
+    app = await watcher.start(
       database.settings({ kubeconfig, cluster, grace: 2000, compareEvery: 0, ...settings }),
       false,
     );
