@@ -38,6 +38,11 @@ async function baselineRate(install: Install, events: number) {
   return (1000 * (events - 1)) / (storedAt.at(-1)! - storedAt[0]);
 }
 
+/** Opened only when the first line is asked for: readline drops what it reads before then. */
+async function* linesOf(file: string) {
+  yield* createInterface(createReadStream(file));
+}
+
 async function rebuild({ env }: Install) {
   const { code, stderr } = await runVoltrail(['rebuild'], { env });
   if (code !== 0) throw new Error(stderr);
@@ -53,7 +58,7 @@ export async function measureIngest(serverUrl: string, file: string, repeats: nu
     const afterCheckpoint = <T>(work: () => Promise<T>) => install.dataSource.query('CHECKPOINT').then(work);
     runs.push({
       floor: await afterCheckpoint(() => floor(install, file)),
-      append: await afterCheckpoint(() => timed(() => install.append(FLEET, createInterface(createReadStream(file))))),
+      append: await afterCheckpoint(() => timed(() => install.append(FLEET, linesOf(file)))),
       rebuild: await afterCheckpoint(() => timed(() => rebuild(install))),
     });
   }
