@@ -13,6 +13,8 @@ import { ENTRY_COLUMNS, IS_CHANGE, milliseconds } from './sql.js';
 export interface EntryRef {
   cluster: string;
   seq: number;
+  /** The caller knows the tool already, so the entry is worth reading only where an audit event may name a user. */
+  onlyIfAudited?: boolean;
 }
 
 type VersionHeader = Pick<ObjectEntry, 'uid' | 'seq' | 'observedAt' | 'resourceVersion'>;
@@ -34,12 +36,26 @@ export async function actorsOf(
       await actorsInCluster(
         manager,
         cluster,
-        new Set(ofCluster.map((ref) => ref.seq)),
+        await seqsToRead(manager, cluster, ofCluster),
         heads?.get(cluster) ?? Infinity,
       ),
     );
   }
   return refs.map(({ cluster, seq }) => actors.get(cluster)?.get(seq) ?? null);
+}
+
+async function seqsToRead(manager: EntityManager, cluster: string, refs: EntryRef[]): Promise<Set<number>> {
+  const doubtful = refs.filter((ref) => ref.onlyIfAudited).map((ref) => ref.seq);
+  const audited =
+    doubtful.length === 0
+      ? []
+      : await manager.query<{ seq: number }[]>(
+          `SELECT e.seq::float8 AS seq FROM event_log e WHERE cluster = $1 AND e.seq = ANY ($2) AND EXISTS (
+       SELECT FROM event_log a
+       WHERE a.type = 'AUDIT' AND a.name = e.name AND a.namespace IS NOT DISTINCT FROM e.namespace AND a.cluster || '' = $1 OFFSET 0)`,
+          [cluster, doubtful],
+        );
+  return new Set([...refs.filter((ref) => !ref.onlyIfAudited), ...audited].map((ref) => ref.seq));
 }
 
 async function actorsInCluster(

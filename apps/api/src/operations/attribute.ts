@@ -5,8 +5,11 @@ import type { Operation, Step } from '#domain/operations/operation';
 import { actorsOf, mayBeBy } from '#event-log/actors';
 import type { OperationItem } from './operation.schema.js';
 
+const ownerOfField = ({ tool, resourceVersion }: Step): Actor | null =>
+  tool !== null && resourceVersion !== null ? toolActor(tool) : null;
+
 function actorOfStep(operation: Operation, step: Step, ofEntry: Actor | null): Actor | null {
-  const ofField = step.tool !== null && step.resourceVersion !== null ? toolActor(step.tool) : null;
+  const ofField = ownerOfField(step);
   // The version in which an operation was found under way may be anybody's; only the field's owner speaks for the step.
   if (operation.startInferred && step.seq === operation.steps[0]?.seq) return ofField;
   return ofEntry?.source === 'audit' ? ofEntry : (ofField ?? ofEntry);
@@ -18,7 +21,9 @@ export async function attribute(
   operations: Operation[],
   heads?: ReadonlyMap<string, number>,
 ): Promise<OperationItem[]> {
-  const refs = operations.flatMap(({ cluster, steps }) => steps.map(({ seq }) => ({ cluster, seq })));
+  const refs = operations.flatMap(({ cluster, steps }) =>
+    steps.map((step) => ({ cluster, seq: step.seq, onlyIfAudited: ownerOfField(step) !== null })),
+  );
   const actors = await actorsOf(manager, refs, heads);
   let index = 0;
   return operations.map((operation) => {
