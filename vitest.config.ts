@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 const suite = (name: string, fileParallelism: boolean) => ({
@@ -8,6 +9,8 @@ const suite = (name: string, fileParallelism: boolean) => ({
 export default defineConfig({
   ssr: { resolve: { conditions: ['source', 'node'] } },
   test: {
+    // Most tests wait for a process of their own, so two cores have room for two.
+    maxWorkers: Math.max(2, availableParallelism() - 1),
     testTimeout: 120_000,
     hookTimeout: 180_000,
     expect: { poll: { timeout: 60_000, interval: 100 } },

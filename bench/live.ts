@@ -6,7 +6,7 @@ import { createInstall } from './install.js';
 import { getJson, median, percentile, repeated, report, until, type Size } from './measure.js';
 
 const WRITERS = 16;
-const POLL = 10;
+const POLL = 50;
 
 /** Each write puts a higher number into a label of its claim. A sight holds the numbers that were visible at a time. */
 type Written = { claim: string; number: number; version: string; at: number };
@@ -62,11 +62,19 @@ export async function reportLive(serverUrl: string, { load, repeats }: Size) {
       await until('every write is seen', () => writes.every((written) => shows(seen.at(-1), written)));
       return writes.sort((a, b) => a.at - b.at);
     };
-    const p99 = async () =>
-      median(await repeated(repeats, async () => percentile(delays(await observe(top / 2), seen), 0.99)));
+    const p99 = async (who: string) => {
+      let count = 0;
+      const times = await repeated(repeats, async () => {
+        const writes = await observe(top / 2);
+        count += writes.length;
+        return percentile(delays(writes, seen), 0.99);
+      });
+      report(`Writers paced to half that rate achieved, beside ${who}`, (1000 * count) / load / repeats, 'writes/s');
+      return median(times);
+    };
 
     const stop = await startBaseline(plane.kubeconfig, install.url, ({ metadata }) => see([metadata]));
-    const baseline = await p99();
+    const baseline = await p99('the baseline');
     await stop();
     report('Baseline: write until stored, at half that rate, p99', baseline, 'ms');
 
@@ -82,7 +90,7 @@ export async function reportLive(serverUrl: string, { load, repeats }: Size) {
       }
     })();
     await observe(top / 2);
-    const visible = await p99();
+    const visible = await p99('voltrail');
     report('Write until visible over REST, likewise', visible, 'ms');
     report('Write until visible, p99', visible / baseline, '× baseline', { atMost: 10 });
 

@@ -5,6 +5,7 @@ import { configureLogging } from '#platform/logging';
 import { removeDirectory, temporaryDirectory } from '../test/support/processes.js';
 import { startPostgres } from '../test/support/servers.js';
 import { reportCheck } from './check.js';
+import { reportEmbedded } from './embedded.js';
 import { writeFleet } from './fleet.js';
 import { measureIngest, reportIngest } from './ingest.js';
 import { reportLive } from './live.js';
@@ -20,7 +21,7 @@ const SIZES: Record<string, Size> = {
   usual: { claims: 10_000, repeats: 3, load: 8000, soak: 120_000 },
   full: { claims: 100_000, repeats: 3, load: 8000, soak: 1_200_000 },
 };
-const PARTS = ['ingest', 'scale', 'load', 'csv', 'class', 'relist', 'check', 'workers', 'live', 'soak'];
+const PARTS = ['ingest', 'scale', 'load', 'csv', 'class', 'relist', 'check', 'embedded', 'workers', 'live', 'soak'];
 
 const options = new Command('npm run bench --')
   .addOption(new Option('--size <size>').choices(Object.keys(SIZES)).default('usual'))
@@ -75,6 +76,7 @@ try {
   if (wants('ingest', 'scale', 'csv', 'load', 'class')) await measureFleet();
   if (wants('relist')) await reportRelistMemory(postgres.url, size.claims);
   if (wants('check')) await reportCheck(directory, Math.min(size.claims, 10_000), size.repeats);
+  if (wants('embedded')) await reportEmbedded(directory, Math.min(size.claims, 10_000));
   if (wants('workers')) await reportWorkers(postgres.url, Math.min(size.claims, 10_000));
   if (wants('live')) await reportLive(postgres.url, size);
   if (wants('soak')) await reportSoak(postgres.url, size.soak);

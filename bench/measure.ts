@@ -35,8 +35,8 @@ export async function until(what: string, holds: () => unknown, every = 20, limi
 }
 
 /** Resident megabytes from Linux's `/proc`: the peak, or the present. */
-export function memoryOf({ child }: Running, field: 'VmHWM' | 'VmRSS' = 'VmHWM') {
-  return Number(new RegExp(`${field}:\\s+(\\d+)`).exec(readFileSync(`/proc/${child.pid}/status`, 'utf8'))![1]) / 1024;
+export function memoryOf({ child }: Pick<Running, 'child'>, field: 'VmHWM' | 'VmRSS' = 'VmHWM') {
+  return Number(new RegExp(`${field}:\\s+(\\d+)`).exec(readFileSync(`/proc/${child.pid}/status`, 'utf8'))?.[1]) / 1024;
 }
 
 export async function fetchOk(url: string) {

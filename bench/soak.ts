@@ -45,7 +45,7 @@ export async function reportSoak(serverUrl: string, duration: number) {
       }
     };
     await Promise.all([sample(), ...Array.from({ length: 2 * CLAIMS_PER_SECOND }, churn)]);
-    report(`Soak of ${duration / 60_000} minutes`, claims, 'claims');
+    report(`Soak of ${duration / 1000} s`, claims, 'claims');
     report('Soak: entries written', await install.value('SELECT head_seq FROM clusters'), '');
     report('Soak: entries left', await install.value('SELECT count(*) FROM event_log'), '');
     for (const what of Object.keys(samples[0])) {

@@ -4,7 +4,7 @@ import type { Claim } from '../kubernetes/claim.js';
 import type { VolumeClass } from '../kubernetes/classes.js';
 import type { Kind } from '../kubernetes/objects.js';
 import type { Pod } from '../kubernetes/pod.js';
-import type { Volume } from '../kubernetes/volume.js';
+import { driverOfClaim, type Volume } from '../kubernetes/volume.js';
 import type { Coverage } from '../log/entry.js';
 import type { Operation, OperationKind } from '../operations/operation.js';
 
@@ -95,8 +95,7 @@ export interface Forecast {
 
 export const emptyForecast = (): Forecast => ({ obstacles: [], expectations: [], notChecked: [] });
 
-export const driverOf = ({ volume, claim }: Plan): string | undefined =>
-  volume?.driver ?? claim.migratedTo ?? claim.provisioner;
+export const driverOf = ({ volume, claim }: Plan): string | undefined => driverOfClaim(claim, volume);
 
 /** The claim's operation of a kind that the controllers have not finished with, refused ones included. */
 export function unfinished({ operations }: Plan, kind: OperationKind): Operation | undefined {
