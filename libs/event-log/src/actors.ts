@@ -3,6 +3,7 @@ import type { EntityManager } from 'typeorm';
 import { auditedActor, type Actor, type AuditEntry } from '#domain/audit/actor';
 import { actorOf, deletionTime, JOIN_WINDOW, type Change } from '#domain/audit/attribute';
 import { refusedRequest, type RefusedRequest } from '#domain/audit/refused';
+import type { Version } from '#domain/history/version';
 import { isReduced } from '#domain/kubernetes/keep';
 import type { ObjectRef } from '#domain/kubernetes/objects';
 import { isChange, type ObjectEntry } from '#domain/log/entry';
@@ -15,6 +16,8 @@ export interface EntryRef {
   seq: number;
   /** The caller knows the tool already, so the entry is worth reading only where an audit event may name a user. */
   onlyIfAudited?: boolean;
+  /** The entry with its predecessor, where the caller has read them. That is enough unless there are audit events. */
+  version?: Version;
 }
 
 type VersionHeader = Pick<ObjectEntry, 'uid' | 'seq' | 'observedAt' | 'resourceVersion'>;
@@ -41,11 +44,17 @@ export async function actorsOf(
       ),
     );
   }
-  return refs.map(({ cluster, seq }) => actors.get(cluster)?.get(seq) ?? null);
+  return refs.map(({ cluster, seq, version }) => {
+    const joined = actors.get(cluster)?.get(seq);
+    if (joined !== undefined || !version || isReduced(version.entry.kind)) return joined ?? null;
+    return actorOf({ version: version.entry, previous: version.previous }, [], []);
+  });
 }
 
+const maySkip = ({ onlyIfAudited, version }: EntryRef): boolean => onlyIfAudited === true || version !== undefined;
+
 async function seqsToRead(manager: EntityManager, cluster: string, refs: EntryRef[]): Promise<Set<number>> {
-  const doubtful = refs.filter((ref) => ref.onlyIfAudited).map((ref) => ref.seq);
+  const doubtful = refs.filter(maySkip).map((ref) => ref.seq);
   const audited =
     doubtful.length === 0
       ? []
@@ -55,7 +64,7 @@ async function seqsToRead(manager: EntityManager, cluster: string, refs: EntryRe
        WHERE a.type = 'AUDIT' AND a.name = e.name AND a.namespace IS NOT DISTINCT FROM e.namespace AND a.cluster || '' = $1 OFFSET 0)`,
           [cluster, doubtful],
         );
-  return new Set([...refs.filter((ref) => !ref.onlyIfAudited), ...audited].map((ref) => ref.seq));
+  return new Set([...refs.filter((ref) => !maySkip(ref)), ...audited].map((ref) => ref.seq));
 }
 
 async function actorsInCluster(

@@ -1,5 +1,6 @@
 import type { EntityManager } from 'typeorm';
 import { isActor, type Actor } from '#domain/audit/actor';
+import type { Version } from '#domain/history/version';
 import { actorsOf } from '#event-log/actors';
 
 interface Attributed {
@@ -11,10 +12,12 @@ export async function withActors<Item extends Attributed & { seq: number }>(
   manager: EntityManager,
   cluster: string,
   items: Item[],
+  versions: Version[] = [],
 ): Promise<Item[]> {
+  const read = new Map(versions.map((version) => [version.entry.seq, version]));
   const actors = await actorsOf(
     manager,
-    items.map(({ seq }) => ({ cluster, seq })),
+    items.map(({ seq }) => ({ cluster, seq, version: read.get(seq) })),
   );
   return items.map((item, index) => ({ ...item, actor: actors[index] ?? null }));
 }

@@ -68,7 +68,7 @@ export const changesReport = (filter: EntryFilter & { actor?: string }): Report<
     const selected = { ...filter, kind: filter.kind ?? STORAGE_KINDS };
     const batches = await readVersionPairs(selected, given(filter.actor, mayBeBy))(snapshot);
     return mapBatches(batches, async (versions) => {
-      const refs = versions.map(({ cluster, entry }) => ({ cluster, seq: entry.seq }));
+      const refs = versions.map((version) => ({ cluster: version.cluster, seq: version.entry.seq, version }));
       const actors = await actorsOf(snapshot.manager, refs, snapshot.heads);
       return versions
         .map((version, index) => ({ ...version, actor: actors[index] ?? null }))

@@ -117,7 +117,7 @@ class TimelineReader {
       operations: await attribute(manager, operations),
       anomalies: (await this.anomalies()).map((anomaly) => withinScope(anomaly, scope)),
       entries: inOrder([
-        ...(await withActors(manager, name.cluster, changes)),
+        ...(await withActors(manager, name.cluster, changes, [...versions, ...volumeVersions])),
         ...(await this.events(volumes, volumeVersions)).map(eventMoment),
         ...(await this.refusals()),
         ...interruptions.map(interruptionMoment),

@@ -29,12 +29,13 @@ export async function* differences(
   signal: AbortSignal,
 ): AsyncGenerator<Differences> {
   const { kind, namespace, excludeNamespaces } = collection.selection;
-  // An imported recording may have left several objects of one name.
-  const unlisted = new Map<string, string[]>();
+  // An imported recording may have left several objects of one name. An array for every name would cost megabytes.
+  const unlisted = new Map<string, string | string[]>();
   for await (const page of liveObjects(manager, cluster, kind, namespace)) {
     for (const live of page.filter((object) => !excludeNamespaces.includes(object.namespace ?? ''))) {
       const name = nameOf(live);
-      unlisted.set(name, unlisted.get(name)?.concat(live.uid) ?? [live.uid]);
+      const others = unlisted.get(name);
+      unlisted.set(name, others === undefined ? live.uid : [others, live.uid].flat());
     }
   }
 
@@ -51,7 +52,7 @@ export async function* differences(
       (object) => objectDraft({ observedAt, type: 'ADDED', origin: 'list', object }) ?? [],
     );
     const namesakes = listed.flatMap((draft) => {
-      const uids = unlisted.get(nameOf(draft)) ?? [];
+      const uids = [unlisted.get(nameOf(draft)) ?? []].flat();
       unlisted.delete(nameOf(draft));
       return uids.filter((uid) => uid !== columnText(draft.uid));
     });
