@@ -1,4 +1,4 @@
-import { integer, record, text, time } from './fields.js';
+import { countIn, record, text, time } from './fields.js';
 import { identify } from './metadata.js';
 import { isKind, isNamespaced, type KubeObject } from './objects.js';
 
@@ -41,7 +41,7 @@ export function readEvent(object: KubeObject): StorageEvent {
     reason: text(object.reason) ?? '',
     message,
     source: text(record(object.source).component) ?? text(object.reportingComponent ?? object.reportingController),
-    count: Math.max(1, integer(series.count ?? object.count ?? object.deprecatedCount) ?? 1),
+    count: Math.max(1, countIn(series.count ?? object.count ?? object.deprecatedCount) ?? 1),
     firstAt: firstAt ?? lastAt,
     lastAt: lastAt ?? firstAt,
   };

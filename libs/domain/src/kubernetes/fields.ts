@@ -34,6 +34,10 @@ export function textMap(value: unknown): Record<string, string> {
 export const integer = (value: unknown): number | undefined =>
   Number.isSafeInteger(value) ? (value as number) : undefined;
 
+/** A count in an object that someone may have typed, with quotes. */
+export const countIn = (value: unknown): number | undefined =>
+  integer(typeof value === 'string' && /^\d+$/.test(value) ? Number(value) : value);
+
 const ZONELESS = /[ Tt]\d\d?:\d\d:[\d.]+$/;
 const YEAR_10000 = 253_402_300_800_000;
 

@@ -1,4 +1,4 @@
-import { integer, record, records, text } from './fields.js';
+import { countIn, record, records, text } from './fields.js';
 import { readMetadata, type Metadata } from './metadata.js';
 import type { KubeObject } from './objects.js';
 import { readQuantity } from './quantity.js';
@@ -25,8 +25,8 @@ export function readStatefulSet(object: KubeObject): StatefulSet {
   return {
     ...metadata,
     namespace: metadata.namespace ?? 'default',
-    replicas: integer(spec.replicas) ?? 1,
-    firstOrdinal: integer(record(spec.ordinals).start) ?? 0,
+    replicas: countIn(spec.replicas) ?? 1,
+    firstOrdinal: countIn(record(spec.ordinals).start) ?? 0,
     templates: records(spec.volumeClaimTemplates).map((template, index) => ({
       name: text(record(template.metadata).name) ?? '',
       request: readQuantity(
