@@ -13,7 +13,7 @@ const COLUMNS: Column<Claim>[] = [
   { title: 'Claim', cell: (claim) => <ClaimLink claim={claim} uid={claim.deletedAt ? claim.uid : undefined} /> },
   { title: 'State', cell: (claim) => <ClaimState claim={claim} /> },
   { title: 'Size', kind: 'numeric', cell: (claim) => <span className="figure">{describeSize(claim)}</span> },
-  { title: 'Cluster', cell: ({ cluster }) => cluster },
+  { title: 'Cluster', kind: 'roomy', cell: ({ cluster }) => cluster },
   { title: 'Class', cell: ({ storageClass }) => storageClass },
   { title: 'Driver', cell: ({ driver }) => driver && <span className="muted">{driver}</span> },
   {

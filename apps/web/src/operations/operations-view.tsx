@@ -20,7 +20,7 @@ const COLUMNS: Column<Operation>[] = [
     title: 'Claim',
     cell: ({ cluster, claim, claimUid }) => <ClaimLink claim={claimPathOf(cluster, claim)} uid={claimUid} />,
   },
-  { title: 'Cluster', cell: ({ cluster }) => cluster },
+  { title: 'Cluster', kind: 'roomy', cell: ({ cluster }) => cluster },
   {
     title: 'Change',
     cell: (operation) => (
