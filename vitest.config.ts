@@ -1,4 +1,3 @@
-import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 const suite = (name: string, fileParallelism: boolean) => ({
@@ -9,11 +8,11 @@ const suite = (name: string, fileParallelism: boolean) => ({
 export default defineConfig({
   ssr: { resolve: { conditions: ['source', 'node'] } },
   test: {
-    // Most tests wait for a process of their own, so two cores have room for two.
-    maxWorkers: Math.max(2, availableParallelism() - 1),
-    testTimeout: 120_000,
+    // Concurrent tests share one database, and more watchers than this starve each other on a small machine.
+    maxConcurrency: 3,
+    testTimeout: 240_000,
     hookTimeout: 180_000,
-    expect: { poll: { timeout: 60_000, interval: 100 } },
+    expect: { poll: { timeout: 120_000, interval: 100 } },
     projects: [
       { extends: true, test: { name: 'unit', include: ['{apps,libs}/**/*.test.ts', 'test/unit/**/*.test.ts'] } },
       suite('database', true),

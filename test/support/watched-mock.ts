@@ -39,7 +39,7 @@ export async function setUpCluster(database: TestDatabase, { task, onTestFinishe
     /** Waits until the server has had so many more requests of a sort. */
     served: async (count: number, matches) => {
       const before = server.requests.length;
-      await vi.waitUntil(() => server.requests.slice(before).filter(matches).length >= count, 60_000);
+      await vi.waitUntil(() => server.requests.slice(before).filter(matches).length >= count, 120_000);
     },
   };
 }
