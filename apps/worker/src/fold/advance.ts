@@ -20,8 +20,6 @@ export interface FoldOptions {
 
 export const headOf = ({ headSeq, watermark }: Cluster): Goal => ({ seq: headSeq, watermark });
 
-/** The kubeconfig context for printed commands. */
-
 /** Runs `work` in a transaction that holds the cluster's fold lease, or gives undefined while another has it. */
 export function withFoldLease<T>(
   dataSource: DataSource,

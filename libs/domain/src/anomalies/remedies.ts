@@ -30,37 +30,26 @@ export const describeVolume = (
   command: kubectl(null, 'describe', `pv/${name}`),
 });
 
+const mergePatch = (kubectl: Kubectl, namespace: string | null, object: string, patch: object): string =>
+  kubectl(namespace, 'patch', object, '--type=merge', '-p', JSON.stringify(patch));
+
 export const patchClaim = (kubectl: Kubectl, claim: Named, patch: object): string =>
-  kubectl(claim.namespace, 'patch', `pvc/${claim.name}`, '--type=merge', '-p', JSON.stringify(patch));
+  mergePatch(kubectl, claim.namespace, `pvc/${claim.name}`, patch);
 
 export const requestSize = (kubectl: Kubectl, claim: Named, storage: string): string =>
   patchClaim(kubectl, claim, { spec: { resources: { requests: { storage } } } });
 
 export const retainVolume = (kubectl: Kubectl, name: string, description: string): RemedyStep => ({
   description,
-  command: kubectl(
-    null,
-    'patch',
-    `pv/${name}`,
-    '--type=merge',
-    '-p',
-    '{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}',
-  ),
+  command: mergePatch(kubectl, null, `pv/${name}`, { spec: { persistentVolumeReclaimPolicy: 'Retain' } }),
 });
 
 /** The volume keeps the name of its claim, so no other claim can take it. */
 export const dropClaimUid = (kubectl: Kubectl, name: string): string =>
-  kubectl(
-    null,
-    'patch',
-    `pv/${name}`,
-    '--type=merge',
-    '-p',
-    '{"spec":{"claimRef":{"uid":null,"resourceVersion":null}}}',
-  );
+  mergePatch(kubectl, null, `pv/${name}`, { spec: { claimRef: { uid: null, resourceVersion: null } } });
 
 export const allowExpansion = (kubectl: Kubectl, className: string): string =>
-  kubectl(null, 'patch', `storageclass/${className}`, '--type=merge', '-p', '{"allowVolumeExpansion":true}');
+  mergePatch(kubectl, null, `storageclass/${className}`, { allowVolumeExpansion: true });
 
 export const nameTwins = (twins: string[] | 'many'): string =>
   twins === 'many' ? `more than ${MAX_NAMED} other volumes` : listed(twins);
